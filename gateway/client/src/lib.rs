@@ -1,0 +1,1 @@
+//! Postern's client: connections, sessions, credit and prefetch.

@@ -1,0 +1,5 @@
+//! The broker as a state machine.
+
+mod settings;
+
+pub use settings::{DeclaredQueue, Policy, QueueRule, Settings};

@@ -1,0 +1,1 @@
+//! Runs spaces: configuration, access control, listeners and the in-process transport.

@@ -1,0 +1,1 @@
+//! The JNI library behind Postern's JMS provider.
