@@ -65,7 +65,8 @@ impl Selector {
         self.terms.iter().all(|term| evaluation.truth(term) == Some(true))
     }
 
-    /// The `JMSCorrelationID` that every matching message has, if a top-level term says so.
+    /// The `JMSCorrelationID` that every matching message has, as a string or as bytes, if a top-level
+    /// term says so.
     pub fn required_correlation_id(&self) -> Option<&[u8]> {
         self.required(Header::CorrelationId)
     }

@@ -65,7 +65,11 @@ impl<'a> Subject<'a> {
                 message.id().map_or(Value::Null, |id| Value::String(id_text.get_or_init(|| id.text())))
             }
             Header::Timestamp => Value::Long(message.timestamp_ms()),
-            Header::CorrelationId => message.correlation_id,
+            Header::CorrelationId => match message.correlation_id {
+                // `getJMSCorrelationID` shows bytes as text too.
+                Value::Bytes(bytes) => Value::String(bytes),
+                other => other,
+            },
             Header::Type => message.type_name,
         }
     }
