@@ -74,6 +74,20 @@ public abstract class PosternDestination implements Destination, Serializable {
     return kind() == TOPIC || kind() == TEMPORARY_TOPIC;
   }
 
+  final Queue asQueue() throws JMSException {
+    if (isTopic()) {
+      throw new InvalidDestinationException(this + " is not a queue");
+    }
+    return (Queue) this;
+  }
+
+  final Topic asTopic() throws JMSException {
+    if (!isTopic()) {
+      throw new InvalidDestinationException(this + " is not a topic");
+    }
+    return (Topic) this;
+  }
+
   final void rename(String name) {
     physicalName = name;
     encoded = null;

@@ -25,7 +25,7 @@ abstract class TemporaryDestination extends PosternDestination {
   }
 
   /** A temporary queue. */
-  public static final class OfQueue extends TemporaryDestination implements TemporaryQueue {
+  static final class OfQueue extends TemporaryDestination implements TemporaryQueue {
     private static final long serialVersionUID = 1L;
 
     OfQueue(String name, @Nullable PosternConnection connection) {
@@ -44,7 +44,7 @@ abstract class TemporaryDestination extends PosternDestination {
   }
 
   /** A temporary topic. */
-  public static final class OfTopic extends TemporaryDestination implements TemporaryTopic {
+  static final class OfTopic extends TemporaryDestination implements TemporaryTopic {
     private static final long serialVersionUID = 1L;
 
     OfTopic(String name, @Nullable PosternConnection connection) {
