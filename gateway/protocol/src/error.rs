@@ -29,6 +29,8 @@ pub enum Code {
     Configuration = 15,
     /// A fault in Postern itself.
     Internal = 16,
+    /// A commit or send may or may not have taken effect, and the broker could not be asked which.
+    OutcomeUnknown = 17,
 }
 
 /// A code, and a sentence that names the cause.

@@ -78,7 +78,7 @@ impl<'a> Message<'a> {
     pub fn check_size(head_bytes: usize, body_bytes: usize) -> Result<()> {
         for (what, bytes, limit) in [
             ("headers and properties take", head_bytes, limits::HEAD_BYTES),
-            ("message takes", head_bytes + body_bytes, limits::MESSAGE_BYTES),
+            ("body takes", body_bytes, limits::BODY_BYTES),
         ] {
             if bytes > limit {
                 return Err(Code::Limit.because(format!("the {what} {bytes} bytes; the limit is {} MiB", limit >> 20)));
