@@ -35,11 +35,8 @@
                 <condition property="processor" value="x86_64" else="${os.arch}">
                   <os arch="amd64"/>
                 </condition>
-                <condition property="libc" value="-musl" else="">
-                  <available file="/lib/ld-musl-${processor}.so.1"/>
-                </condition>
                 <property name="folder"
-                    value="${project.build.outputDirectory}/META-INF/native/${system}-${processor}${libc}"/>
+                    value="${project.build.outputDirectory}/META-INF/native/${system}-${processor}"/>
 
                 <fail message="There is no ${cargo.output}/${library}. Build with make, or run cargo build first.">
                   <condition>
