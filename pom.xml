@@ -18,6 +18,7 @@
   <modules>
     <module>java-shim</module>
     <module>jndi</module>
+    <module>examples/demo</module>
     <module>tests/conformance</module>
   </modules>
 
@@ -95,15 +96,6 @@
             <systemPropertyVariables>
               <postern.binary>${postern.binary}</postern.binary>
             </systemPropertyVariables>
-            <!-- Classes run side by side, and more of them than cores: they mostly wait. -->
-            <properties>
-              <configurationParameters>
-                junit.jupiter.execution.parallel.enabled = true
-                junit.jupiter.execution.parallel.mode.classes.default = concurrent
-                junit.jupiter.execution.parallel.config.strategy = fixed
-                junit.jupiter.execution.parallel.config.fixed.parallelism = 4
-              </configurationParameters>
-            </properties>
           </configuration>
         </plugin>
         <plugin>
@@ -114,6 +106,8 @@
             <java>
               <includes>
                 <include>src/**/*.java</include>
+                <!-- The TCK runner is no module: its script compiles it. -->
+                <include>tests/tck/src/**/*.java</include>
               </includes>
               <googleJavaFormat>
                 <version>1.28.0</version>
@@ -136,4 +130,20 @@
       </plugin>
     </plugins>
   </build>
+
+  <!-- Modules that need dist/ or large downloads. -->
+  <profiles>
+    <profile>
+      <id>packaging</id>
+      <modules>
+        <module>tests/packaging</module>
+      </modules>
+    </profile>
+    <profile>
+      <id>benchmark</id>
+      <modules>
+        <module>tests/benchmark</module>
+      </modules>
+    </profile>
+  </profiles>
 </project>

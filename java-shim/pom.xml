@@ -16,6 +16,7 @@
     <module>native</module>
     <module>jms</module>
     <module>jakarta</module>
+    <module>javax</module>
   </modules>
 
   <properties>
