@@ -32,12 +32,22 @@ final class Deliveries {
     }
   }
 
-  /** Once stopping or closing has begun, waits for the deliveries that were under way. */
-  void awaitIdle(Waiter waiter) throws JMSException {
-    dispatcher.intake.awaitOutside(waiter);
-    for (Intake receiver : receivers) {
-      receiver.awaitOutside(waiter);
+  /** Once stopping or closing has begun, waits for what was under way in these sessions. */
+  static void awaitIdle(Iterable<PosternSession> sessions) throws JMSException {
+    for (PosternSession session : sessions) {
+      session.deliveries.wake();
     }
-    load.awaitIdle(waiter);
+    try (Waiter waiter = new Waiter()) {
+      for (PosternSession session : sessions) {
+        session.deliveries.dispatcher.intake.awaitOutside(waiter);
+        for (Intake receiver : session.deliveries.receivers) {
+          receiver.awaitOutside(waiter);
+        }
+      }
+      // Only now, because the dispatcher of a connection consumer loads other sessions.
+      for (PosternSession session : sessions) {
+        session.deliveries.load.awaitIdle(waiter);
+      }
+    }
   }
 }

@@ -64,6 +64,7 @@ final class PosternBrowser implements QueueBrowser {
   }
 
   /** Ends early if the browser is closed. */
+  @SuppressWarnings("JdkObsolete") // QueueBrowser asks for an Enumeration.
   private final class Pages implements Enumeration<Message> {
     private Decoder page;
     private long nextCursor;

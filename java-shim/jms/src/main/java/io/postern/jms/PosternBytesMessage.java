@@ -44,7 +44,7 @@ final class PosternBytesMessage extends SequentialMessage implements BytesMessag
   @Override
   public long getBodyLength() throws JMSException {
     checkReadable(0);
-    return bodyEnd - bodyStart;
+    return (long) bodyEnd - bodyStart;
   }
 
   /** Moves past some bytes, and returns where they start. */

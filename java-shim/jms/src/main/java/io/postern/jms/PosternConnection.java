@@ -124,8 +124,7 @@ class PosternConnection implements Connection, QueueConnection, TopicConnection 
       Decoder in = new Decoder(channel.await(Native.directory(channel.handle), lifetime));
       List<ServedName> names = new ArrayList<>();
       while (in.hasMore()) {
-        names.add(
-            new ServedName(ServedName.Kind.values()[in.getByte()], in.getString(), in.getString()));
+        names.add(ServedName.read(in));
       }
       return names;
     } catch (NativeException e) {
@@ -243,18 +242,9 @@ class PosternConnection implements Connection, QueueConnection, TopicConnection 
       started = false;
     }
     try {
-      awaitDeliveries();
+      Deliveries.awaitIdle(sessions);
     } finally {
       returnPrefetch();
-    }
-  }
-
-  private void awaitDeliveries() throws JMSException {
-    wakeReceivers();
-    try (Waiter waiter = new Waiter()) {
-      for (PosternSession session : sessions) {
-        session.deliveries.awaitIdle(waiter);
-      }
     }
   }
 
@@ -283,7 +273,7 @@ class PosternConnection implements Connection, QueueConnection, TopicConnection 
     lifetime.beginClosing();
     try {
       if (!lifetime.isClosed()) {
-        awaitDeliveries();
+        Deliveries.awaitIdle(sessions);
         // Only now, because a listener may have sent on any session.
         for (PosternSession session : sessions) {
           session.sender.completions.awaitAll(null, false);

@@ -24,6 +24,7 @@ import jakarta.jms.TopicPublisher;
 import jakarta.jms.TopicSession;
 import jakarta.jms.TopicSubscriber;
 import java.io.Serializable;
+import java.util.Collections;
 import org.jspecify.annotations.Nullable;
 
 /** A session. One that was made as a queue or a topic session refuses the other's methods. */
@@ -177,9 +178,8 @@ public class PosternSession implements Session, QueueSession, TopicSession {
     }
     checkNotInListener("close its own session");
     lifetime.beginClosing();
-    deliveries.wake();
-    try (Waiter waiter = new Waiter()) {
-      deliveries.awaitIdle(waiter);
+    try {
+      Deliveries.awaitIdle(Collections.singleton(this));
       sender.completions.awaitAll(null, false);
     } finally {
       release();

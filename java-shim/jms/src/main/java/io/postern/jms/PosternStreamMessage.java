@@ -49,10 +49,14 @@ final class PosternStreamMessage extends SequentialMessage implements StreamMess
     return value;
   }
 
-  /** Moves past the field that was peeked at, now that it has been converted. */
-  private <T extends @Nullable Object> T take(T converted) {
+  /** Moves past the field that was peeked at. */
+  private void advance() {
     position = fieldEnd;
     unreadBytes = BETWEEN_FIELDS;
+  }
+
+  private <T> T take(T converted) {
+    advance();
     return converted;
   }
 
@@ -64,7 +68,8 @@ final class PosternStreamMessage extends SequentialMessage implements StreamMess
       return -1;
     }
     if (unreadBytes == BETWEEN_FIELDS) {
-      byte[] field = take(Values.toBytes(peek()));
+      byte[] field = Values.toBytes(peek());
+      advance();
       if (field == null || field.length == 0) {
         return field == null ? -1 : 0;
       }
@@ -80,7 +85,9 @@ final class PosternStreamMessage extends SequentialMessage implements StreamMess
 
   @Override
   public @Nullable Object readObject() throws JMSException {
-    return take(peek());
+    Object value = peek();
+    advance();
+    return value;
   }
 
   @Override
@@ -187,7 +194,9 @@ final class PosternStreamMessage extends SequentialMessage implements StreamMess
 
   @Override
   public @Nullable String readString() throws JMSException {
-    return take(Values.toText(peek()));
+    String text = Values.toText(peek());
+    advance();
+    return text;
   }
 
   @Override

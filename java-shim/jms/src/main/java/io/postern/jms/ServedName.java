@@ -1,8 +1,10 @@
 package io.postern.jms;
 
+import jakarta.jms.JMSException;
+
 /** A JNDI name from the {@code <jndi>} section of a broker's configuration. */
 public final class ServedName {
-  /** What a name is bound to. The order is that of the kind byte in {@code Native.directory}. */
+  /** What a name is bound to. */
   public enum Kind {
     FACTORY,
     QUEUE,
@@ -13,10 +15,21 @@ public final class ServedName {
   private final String name;
   private final String value;
 
-  ServedName(Kind kind, String name, String value) {
+  private ServedName(Kind kind, String name, String value) {
     this.kind = kind;
     this.name = name;
     this.value = value;
+  }
+
+  /** Reads one entry of the result of {@link Native#directory}. */
+  static ServedName read(Decoder in) throws JMSException {
+    byte kind = in.getByte();
+    return new ServedName(
+        kind == PosternDestination.QUEUE
+            ? Kind.QUEUE
+            : kind == PosternDestination.TOPIC ? Kind.TOPIC : Kind.FACTORY,
+        in.getString(),
+        in.getString());
   }
 
   public Kind kind() {

@@ -33,7 +33,6 @@ final class Threads {
             Thread thread = withoutThreadLocals(task, name);
             thread.setContextClassLoader(Threads.class.getClassLoader());
             thread.setDaemon(daemon);
-            thread.setPriority(Thread.NORM_PRIORITY);
             return thread;
           }
         });
