@@ -158,6 +158,12 @@ impl Disk {
         self.0.lock().aside.clone()
     }
 
+    /// Whether a power cut would leave every segment as it is.
+    pub fn is_synced(&self) -> bool {
+        let state = self.0.lock();
+        state.segments.values().all(|&inode| state.files[inode].unsynced.is_empty())
+    }
+
     pub fn used_bytes(&self) -> u64 {
         self.0.lock().used_bytes()
     }

@@ -1,12 +1,13 @@
 //! Reading a whole store, payloads too, and listing what is wrong with it.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 
 use crate::error::{Damage, Error};
 use crate::format::control::Manifest;
-use crate::format::head::{HEAD_BYTES, Head};
-use crate::format::{FIRST_BATCH_OFFSET, Identity, Key, Record, Salt, index};
+use crate::format::head::{HEAD, HEAD_BYTES, Head};
+use crate::format::{Address, FIRST_BATCH_OFFSET, Identity, Key, Record, Salt, index};
 use crate::manifest::{MANIFEST, ManifestFile};
 use crate::recovery::{check_unlisted, is_unborn, require, sorted_list};
 use crate::scan::scan;
@@ -189,10 +190,13 @@ fn survey_segment(
         return Ok(readable);
     }
 
-    let synced = if sealed { view.seal(salt)?.map_or(0, |seal| seal.index_offset) } else { manifest.synced };
-    let mut found = scan(view, key, salt, synced)?;
-    if sealed && found.damage.is_empty() && !found.tail.is_empty() {
-        // Nothing in a sealed segment is torn, so its last batch was synced too.
+    let synced = if sealed { view.seal(salt)?.map(|seal| seal.index_offset) } else { Some(manifest.synced) };
+    let mut found = scan(view, key, salt, synced.unwrap_or(0))?;
+    // With the seal gone, only the index itself, lying after the last batch found, shows that no batch followed.
+    if synced.is_none()
+        && found.damage.is_empty()
+        && (found.index.is_empty() || view.exactly(found.tail.start, found.index.len())? != found.index)
+    {
         found = scan(view, key, salt, found.tail.start + 1)?;
     }
     if found.damage.is_empty() && !found.tail.is_empty() {
@@ -208,10 +212,17 @@ fn survey_segment(
     Ok(found.index)
 }
 
-/// Without a header, the store's key still tells a real head from an imitation.
+/// Without a header, the store's key still tells a real head from an imitation. The heads vote, because their
+/// checksums do not cover the salt.
 fn salt_from_records(view: &mut View<'_>, key: Key) -> Result<Option<Salt>, Error> {
-    let first = view.find(FIRST_BATCH_OFFSET, |address, bytes| Head::matches_crc(key, address, bytes))?;
-    first.map(|address| Ok(Head::parse(view.onwards(address.offset(), HEAD_BYTES)?).salt)).transpose()
+    let mut votes = BTreeMap::<Salt, (u32, Address)>::new();
+    let mut searched = FIRST_BATCH_OFFSET;
+    while let Some(address) = view.find(searched, |address, bytes| Head::matches_crc(key, address, bytes))? {
+        let salt = Head::parse(view.onwards(address.offset(), HEAD_BYTES)?).salt;
+        votes.entry(salt).or_insert((0, address)).0 += 1;
+        searched = address.offset() + HEAD;
+    }
+    Ok(votes.into_iter().max_by_key(|(_, votes)| *votes).map(|(salt, _)| salt))
 }
 
 /// Checks a record against its entry in the index, which has a copy of all but the payload.
