@@ -1,0 +1,61 @@
+package io.postern.benchmark.peers;
+
+import io.postern.benchmark.plan.Profile;
+import io.postern.benchmark.plan.Row;
+import java.io.IOException;
+import java.nio.file.Path;
+import org.apache.activemq.broker.BrokerService;
+import org.apache.activemq.broker.TransportConnector;
+import org.apache.activemq.broker.region.policy.PolicyEntry;
+import org.apache.activemq.broker.region.policy.PolicyMap;
+import org.apache.activemq.store.kahadb.KahaDBPersistenceAdapter;
+
+/** ActiveMQ Classic on KahaDB. */
+final class ClassicBroker implements PeerBroker {
+  private final BrokerService broker = new BrokerService();
+  private final boolean tuned;
+
+  ClassicBroker(Profile profile, Row row, Path data) throws IOException {
+    tuned = profile == Profile.CLASSIC_TUNED;
+    KahaDBPersistenceAdapter store = new KahaDBPersistenceAdapter();
+    store.setDirectory(data.resolve("kahadb").toFile());
+    store.setJournalDiskSyncStrategy("always");
+    PolicyEntry policy = new PolicyEntry();
+    if (tuned) {
+      store.setPreallocationStrategy("zeros");
+      store.setConcurrentStoreAndDispatchQueues(false);
+      policy.setOptimizedDispatch(true);
+      // That dispatches one page for each send or acknowledgement, and the tuned client
+      // acknowledges every 650 messages. On the default page of 200, a queue whose producer
+      // pauses would stall.
+      policy.setMaxPageSize(1_000);
+    }
+    if (row == Row.NEEDLE) {
+      // A selector sees only the first page of a queue.
+      policy.setMaxPageSize(2 * Row.NEEDLE_DEPTH);
+    }
+    PolicyMap policies = new PolicyMap();
+    policies.setDefaultEntry(policy);
+    broker.setDestinationPolicy(policies);
+    broker.setDataDirectoryFile(data.toFile());
+    broker.setPersistenceAdapter(store);
+    broker.setUseJmx(false);
+    broker.setUseShutdownHook(false);
+    // As in the activemq.xml that Classic ships.
+    broker.getSystemUsage().getMemoryUsage().setPercentOfJvmHeap(70);
+  }
+
+  @Override
+  public void embed() throws Exception {
+    broker.start();
+  }
+
+  @Override
+  public int listen() throws Exception {
+    TransportConnector connector =
+        broker.addConnector(
+            tuned ? "tcp://127.0.0.1:0?transport.ioBufferSize=65536" : "tcp://127.0.0.1:0");
+    broker.start();
+    return connector.getConnectUri().getPort();
+  }
+}
