@@ -1,6 +1,6 @@
 //! What an operator can set for a space and its queues.
 
-use postern_protocol::Pattern;
+use postern_protocol::{Pattern, ServedName};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
@@ -13,13 +13,31 @@ pub struct Settings {
     /// For each setting, the last rule that covers a queue's name and has a value wins. A
     /// subscription goes by the name of its topic.
     pub rules: Vec<(Pattern, QueueRule)>,
+    /// The JNDI names that clients can look up.
+    pub served_names: Vec<ServedName>,
     /// How much memory message bodies may take. Past it they are read from the journal.
     pub cache_bytes: u64,
+    /// How long a connection whose link broke can be resumed.
+    pub resume_window_ms: u64,
+    /// How long its unacknowledged messages wait for it before other consumers get them.
+    pub resume_grace_ms: u64,
+    /// How long a `JMS_Postern_DedupId` is remembered.
+    pub dedup_window_ms: u64,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { auto_create: true, queues: Vec::new(), topics: Vec::new(), rules: Vec::new(), cache_bytes: 48 << 20 }
+        Self {
+            auto_create: true,
+            queues: Vec::new(),
+            topics: Vec::new(),
+            rules: Vec::new(),
+            served_names: Vec::new(),
+            cache_bytes: 32 << 20,
+            resume_window_ms: 60_000,
+            resume_grace_ms: 2000,
+            dedup_window_ms: 600_000,
+        }
     }
 }
 
@@ -42,6 +60,15 @@ pub struct QueueRule {
     pub exclusive: Option<bool>,
     pub last_value_key: Option<String>,
     pub max_size_bytes: Option<u64>,
+    pub when_full: Option<WhenFull>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WhenFull {
+    /// Senders wait, and are then refused.
+    Wait,
+    /// The messages that are first in line are dropped, counted and logged.
+    DropOldest,
 }
 
 /// How one queue behaves.
@@ -61,12 +88,14 @@ pub struct Policy {
     pub exclusive: bool,
     /// A message replaces a waiting one that has the same value of this property.
     pub last_value_key: Option<String>,
-    /// Senders wait while the queue holds this much.
     pub max_size_bytes: u64,
+    pub when_full: WhenFull,
 }
 
 impl Settings {
-    pub fn policy(&self, name: &str) -> Policy {
+    /// The policy of a queue, or of a subscription to the topic `name`. By default a subscription
+    /// that is not durable is `expendable`: it loses old messages rather than hold publishers up.
+    pub fn policy(&self, name: &str, expendable: bool) -> Policy {
         let rules: Vec<_> = self.rules.iter().rev().filter(|(on, _)| on.covers(name)).map(|(_, rule)| rule).collect();
         fn last<T>(rules: &[&QueueRule], field: impl Fn(&QueueRule) -> Option<T>) -> Option<T> {
             rules.iter().find_map(|rule| field(rule))
@@ -82,7 +111,16 @@ impl Settings {
             expiry_queue: last(&rules, |rule| rule.expiry_queue.clone()),
             exclusive: last(&rules, |rule| rule.exclusive).unwrap_or(false),
             last_value_key: last(&rules, |rule| rule.last_value_key.clone()),
-            max_size_bytes: last(&rules, |rule| rule.max_size_bytes).unwrap_or(u64::MAX),
+            max_size_bytes: last(&rules, |rule| rule.max_size_bytes).unwrap_or(if expendable {
+                1 << 30
+            } else {
+                u64::MAX
+            }),
+            when_full: last(&rules, |rule| rule.when_full).unwrap_or(if expendable {
+                WhenFull::DropOldest
+            } else {
+                WhenFull::Wait
+            }),
         }
     }
 }

@@ -42,6 +42,11 @@ pub enum Event<'a> {
     Suspended {
         consumer: ConsumerId,
     },
+    /// The consumer's next message is damaged, so it gets no more.
+    Stopped {
+        consumer: ConsumerId,
+        error: Error,
+    },
     /// A temporary destination that the connection has credit for was deleted.
     Gone(Destination<'a>),
     /// The payload is a browsed message or head, or, with no envelope, the next chunk.
@@ -63,6 +68,8 @@ pub enum Event<'a> {
         safe_through: u64,
         now_ms: u64,
     },
+    /// Says that the link works, to a client whose `Ping` may be behind much else.
+    Alive,
     /// The first event of a link, unless that is `Farewell`.
     Welcome(Welcome),
     /// The connection is finished, and resuming it will not help.
