@@ -36,17 +36,17 @@ public final class Client {
 
   private static void runTimed(Jndi jndi, long brokerPid, Row row, Effort effort) throws Exception {
     Latency latency = new Latency();
-    Producers producers;
-    try (Connections connections = new Connections(jndi.factory())) {
-      producers = new Workloads(jndi, connections, latency).setUp(row);
-      producers.start();
-      Thread.sleep(effort.warmupMs());
-      Meter meter = new Meter(brokerPid, producers::deliveries);
-      latency.take();
-      Thread.sleep(effort.measureMs());
-      report(meter.stop(), latency.take());
-      producers.stop();
-    }
+    Connections connections = new Connections(jndi.factory());
+    Producers producers = new Workloads(jndi, connections, latency).setUp(row);
+    connections.start();
+    producers.start();
+    Thread.sleep(effort.warmupMs());
+    Meter meter = new Meter(brokerPid, producers::deliveries);
+    latency.take();
+    Thread.sleep(effort.measureMs());
+    report(meter.stop(), latency.take());
+    producers.stop();
+    connections.close();
     producers.verify();
   }
 

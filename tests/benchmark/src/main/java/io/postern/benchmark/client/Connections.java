@@ -8,7 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** The connections that last for a run. A fault on any of them ends it. */
-final class Connections implements AutoCloseable {
+final class Connections {
   private final ConnectionFactory factory;
   private final List<Connection> opened = new ArrayList<>();
 
@@ -20,7 +20,6 @@ final class Connections implements AutoCloseable {
     Connection connection = factory.createConnection();
     opened.add(connection);
     connection.setExceptionListener(Abort::because);
-    connection.start();
     return connection;
   }
 
@@ -34,8 +33,15 @@ final class Connections implements AutoCloseable {
     return open().createSession(true, Session.SESSION_TRANSACTED);
   }
 
-  @Override
-  public void close() throws JMSException {
+  /** Call once the listeners are set. */
+  void start() throws JMSException {
+    for (Connection connection : opened) {
+      connection.start();
+    }
+  }
+
+  /** Not for after a fault: closing a stuck connection would hang, and hide it. */
+  void close() throws JMSException {
     for (Connection connection : opened) {
       connection.close();
     }

@@ -25,14 +25,14 @@ final class ClassicBroker implements PeerBroker {
       store.setPreallocationStrategy("zeros");
       store.setConcurrentStoreAndDispatchQueues(false);
       policy.setOptimizedDispatch(true);
-      // That dispatches one page for each send or acknowledgement, and the tuned client
-      // acknowledges every 650 messages. On the default page of 200, a queue whose producer
-      // pauses would stall.
-      policy.setMaxPageSize(1_000);
     }
     if (row == Row.NEEDLE) {
       // A selector sees only the first page of a queue.
       policy.setMaxPageSize(2 * Row.NEEDLE_DEPTH);
+    } else if (tuned || row == Row.BACKLOG) {
+      // With no sends, only an acknowledgement brings the next page. The tuned client sends one
+      // per 650 messages and the drain one per 500, so both stall on the default page of 200.
+      policy.setMaxPageSize(1_000);
     }
     PolicyMap policies = new PolicyMap();
     policies.setDefaultEntry(policy);

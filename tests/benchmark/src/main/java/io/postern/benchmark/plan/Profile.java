@@ -11,10 +11,6 @@ public enum Profile {
   CLASSIC_DEFAULT(Provider.CLASSIC),
   CLASSIC_TUNED(Provider.CLASSIC);
 
-  private static final String CLASSIC_CLIENT =
-      "jms.optimizeAcknowledge=true&jms.alwaysSessionAsync=false"
-          + "&jms.copyMessageOnSend=false&jms.watchTopicAdvisories=false";
-
   public final Provider provider;
 
   Profile(Provider provider) {
@@ -41,7 +37,7 @@ public enum Profile {
       case ARTEMIS_TUNED -> url + "?" + artemisClient(row);
       case ARTEMIS_BATCHED -> url + "?batchDelay=50&" + artemisClient(row);
       case CLASSIC_TUNED ->
-          url + "?wireFormat.tightEncodingEnabled=false&ioBufferSize=65536&" + CLASSIC_CLIENT;
+          url + "?wireFormat.tightEncodingEnabled=false&ioBufferSize=65536&" + classicClient(row);
     };
   }
 
@@ -52,8 +48,16 @@ public enum Profile {
       case ARTEMIS_DEFAULT -> "vm://0";
       case ARTEMIS_TUNED, ARTEMIS_BATCHED -> "vm://0?" + artemisClient(row);
       case CLASSIC_DEFAULT -> "vm://localhost?create=false";
-      case CLASSIC_TUNED -> "vm://localhost?create=false&async=false&" + CLASSIC_CLIENT;
+      case CLASSIC_TUNED -> "vm://localhost?create=false&async=false&" + classicClient(row);
     };
+  }
+
+  private static String classicClient(Row row) {
+    // Without a session thread a listener runs on the socket's reader, where a commit would wait
+    // for ever for its own answer.
+    boolean listenerCommits = row == Row.BATCH || row == Row.BACKLOG;
+    return "jms.optimizeAcknowledge=true&jms.copyMessageOnSend=false&jms.watchTopicAdvisories=false"
+        + (listenerCommits ? "" : "&jms.alwaysSessionAsync=false");
   }
 
   private static String artemisClient(Row row) {
