@@ -39,7 +39,7 @@ impl<E: Effects> Core<E> {
         self.authorize(handle.peer, Right::Send, destination)?;
         let mut deadline_ms = self.now_ms.saturating_add(wait_ms);
         match destination.kind {
-            Kind::Queue => drop(self.queue_to_use(handle.peer, destination, &options)?),
+            Kind::Queue => _ = self.queue_to_use(handle.peer, destination, &options)?,
             Kind::Topic => self.check_topic(destination)?,
             // After a restart, its owner may be about to make it again.
             _ if self.temporary(destination).is_none() => deadline_ms = deadline_ms.min(self.restart_grace_ends_ms),

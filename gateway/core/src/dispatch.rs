@@ -161,7 +161,7 @@ impl<E: Effects> Core<E> {
             let found = self.seek(Search { from, through: from.lane_end(), ..search });
             let Some(cursors) = &mut self.consumers[key].cursors else { break };
             match found {
-                Found::Nothing => drop(cursors.remove(0)),
+                Found::Nothing => _ = cursors.remove(0),
                 Found::Message(tag, _) | Found::Unloaded(tag, _) | Found::OutOfTime(tag) => {
                     cursors[0] = tag;
                     return found;

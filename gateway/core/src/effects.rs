@@ -42,6 +42,15 @@ pub enum Right {
     Admin,
 }
 
+impl Right {
+    pub const ALL: [Self; 5] = [Self::Send, Self::Receive, Self::Browse, Self::Create, Self::Admin];
+
+    /// As the configuration spells it.
+    pub fn name(self) -> &'static str {
+        ["send", "receive", "browse", "create", "admin"][self as usize]
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Load {
     pub address: u64,

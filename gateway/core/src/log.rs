@@ -82,9 +82,9 @@ impl Log {
 }
 
 impl<E: Effects> Core<E> {
-    /// Whether something waits for a sync that has not begun.
-    pub fn wants_sync(&self) -> bool {
-        self.log.wanted > self.log.begun
+    /// How far something needs the journal synced, unless a sync that far has begun.
+    pub fn wanted_sync(&self) -> Option<u64> {
+        (self.log.wanted > self.log.begun).then_some(self.log.wanted)
     }
 
     /// Call just before taking the journal's batch. Pass the result to [`Self::synced`] afterwards.
@@ -96,7 +96,7 @@ impl<E: Effects> Core<E> {
     }
 
     pub fn synced(&mut self, position: u64) {
-        self.log.synced = position;
+        self.log.synced = self.log.synced.max(position);
         while self.log.deferred.front().is_some_and(|(needed, _)| *needed <= position) {
             if let Some((_, action)) = self.log.deferred.pop_front() {
                 self.act(action);

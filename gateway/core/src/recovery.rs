@@ -85,7 +85,7 @@ impl Recovery {
         let segment = segment_of(address);
         match record {
             Record::Message(message) => self.add_message(message, address, length),
-            Record::Chunk { id } => drop(self.add_slot(Stored::new(id, Form::Chunk, length, None), address)),
+            Record::Chunk { id } => _ = self.add_slot(Stored::new(id, Form::Chunk, length, None), address),
             Record::Spill => {}
             Record::Publish { staged, tag } => {
                 if let Some(slot) = self.slots.remove(&staged) {
@@ -93,7 +93,7 @@ impl Recovery {
                     self.slots.insert(tag, slot);
                 }
             }
-            Record::Remove { queue, tag } => drop(self.remove(queue, tag)),
+            Record::Remove { queue, tag } => _ = self.remove(queue, tag),
             Record::Mark { queue, tag, deliveries, suspect } => {
                 if let (Some(&slot), Some(&queue)) = (self.slots.get(&tag), self.queue_keys.get(&queue))
                     && let Some(holder) = self.store[slot].holder_mut(queue)
@@ -122,22 +122,22 @@ impl Recovery {
             }
             Record::DropQueue { id } => self.queue(id).definition = None,
             Record::Sequences { reserved } => self.reserved_sequences = reserved.max(self.reserved_sequences),
-            Record::Dedup { id, until_ms } => drop(self.dedup_ids.insert(id, Remembered { id, until_ms, segment })),
+            Record::Dedup { id, until_ms } => _ = self.dedup_ids.insert(id, Remembered { id, until_ms, segment }),
             Record::Peer { id, token, user } => {
                 let identity = Some((token, user.map(str::to_owned)));
                 self.peers.insert(id, RecoveredPeer { identity, recorded_in: segment, ..RecoveredPeer::default() });
             }
             Record::Processed { peer, request } => self.peers.entry(peer).or_default().processed = request,
             Record::Refusal { peer, request, error } => {
-                drop(self.peers.entry(peer).or_default().refusals.insert(request, error))
+                self.peers.entry(peer).or_default().refusals.insert(request, error);
             }
             Record::Consumer { peer, consumer, queue } => {
-                drop(self.peers.entry(peer).or_default().consumers.insert(consumer, queue))
+                self.peers.entry(peer).or_default().consumers.insert(consumer, queue);
             }
             Record::DropConsumer { peer, consumer } => {
-                drop(self.peers.entry(peer).or_default().consumers.remove(&consumer))
+                self.peers.entry(peer).or_default().consumers.remove(&consumer);
             }
-            Record::DropPeer { id } => drop(self.peers.remove(&id)),
+            Record::DropPeer { id } => _ = self.peers.remove(&id),
         }
         Ok(())
     }

@@ -33,7 +33,7 @@ const TURN_MESSAGES: u32 = 16_384;
 ///    [`Self::synced`], any number of times;
 /// 3. [`Self::end_turn`], which is when messages are dispatched.
 ///
-/// After a turn it syncs the journal if [`Self::wants_sync`], starting with [`Self::begin_sync`],
+/// After a turn it syncs the journal if there is a [`Self::wanted_sync`], starting with [`Self::begin_sync`],
 /// and takes another turn no later than [`Self::next_deadline_ms`].
 pub struct Core<E: Effects> {
     pub effects: E,

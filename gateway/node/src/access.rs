@@ -3,6 +3,6 @@
 mod rights;
 mod users;
 
-pub use rights::{Allow, Right, Rights};
+pub use rights::{Allow, Rights};
 pub(crate) use users::check_hash;
 pub use users::{Identity, User, Users, hash_password};

@@ -14,7 +14,7 @@ use std::path::{self, Path, PathBuf};
 use postern_protocol::{Code, Result};
 
 use crate::access::{User, check_hash};
-pub use space::{Binding, JndiEntry, SpaceConfig};
+pub use space::SpaceConfig;
 use xml::{Element, Source, distinct};
 
 const DEFAULT_DATA: &str = "./data";

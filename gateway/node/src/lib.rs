@@ -2,6 +2,18 @@
 
 mod access;
 mod config;
+mod embedded;
+mod lane;
+mod listener;
+mod node;
+mod outlet;
+mod pipe;
+mod port;
+mod server;
+mod space;
 
-pub use access::{Allow, Identity, Right, Rights, User, Users, hash_password};
-pub use config::{Binding, Config, JndiEntry, Listen, SpaceConfig};
+pub use access::{Allow, Identity, Rights, User, Users, hash_password};
+pub use config::{Config, Listen, SpaceConfig};
+pub use embedded::route_to;
+pub use node::Node;
+pub use server::Server;

@@ -44,6 +44,11 @@ pub struct Error {
 pub type Result<T> = std::result::Result<T, Error>;
 
 impl Code {
+    /// Whether a connect that failed this way may work at another host, or later.
+    pub fn may_pass(self) -> bool {
+        matches!(self, Self::Unreachable | Self::Protocol | Self::Storage)
+    }
+
     #[cold]
     pub fn because(self, text: impl Into<String>) -> Error {
         Error { code: self, text: text.into() }

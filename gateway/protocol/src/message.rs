@@ -104,8 +104,8 @@ impl<'a> Message<'a> {
         self.flag(PERSISTENT)
     }
 
-    pub fn is_compressed(&self) -> bool {
-        self.flag(COMPRESSED)
+    pub fn is_compressed(head: &[u8]) -> bool {
+        head.get(FLAGS_AT).is_some_and(|flags| flags & COMPRESSED != 0)
     }
 
     pub fn priority(&self) -> u8 {

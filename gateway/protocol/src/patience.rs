@@ -26,7 +26,7 @@ pub struct Patience {
 
 impl Patience {
     pub fn new(enabled: bool) -> Self {
-        Self { enabled, trust: AtomicU8::new(0) }
+        Self { enabled, trust: AtomicU8::new(1) }
     }
 
     /// Leave to poll during a wait that began at `since`, if that is likely to pay.
@@ -69,7 +69,6 @@ mod tests {
     #[test]
     fn polling_follows_short_waits_and_stops_after_long_ones() {
         let (patience, off) = (Patience::new(true), Patience::new(false));
-        assert!(patience.poll(Instant::now()).is_none());
         [&patience, &off].iter().for_each(|each| each.learn(WINDOW / 2));
         let has_cores = std::thread::available_parallelism().unwrap().get() > 1;
         assert_eq!(patience.poll(Instant::now()).is_some(), has_cores);

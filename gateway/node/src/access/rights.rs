@@ -1,32 +1,9 @@
 //! What a connection may do in one space.
 
+use postern_core::Right;
 use postern_protocol::{Code, Destination, Error, Pattern, Result};
 
 use super::Identity;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Right {
-    Send,
-    Receive,
-    Browse,
-    Create,
-    Admin,
-}
-
-impl Right {
-    pub const ALL: [Self; 5] = [Self::Send, Self::Receive, Self::Browse, Self::Create, Self::Admin];
-
-    /// As `<allow to="…">` spells it.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Send => "send",
-            Self::Receive => "receive",
-            Self::Browse => "browse",
-            Self::Create => "create",
-            Self::Admin => "admin",
-        }
-    }
-}
 
 /// One `<allow>` rule.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,7 +1,7 @@
 //! The `<queue>` element of a space.
 
-use postern_core::{DeclaredQueue, QueueRule};
-use postern_protocol::{Pattern, Result, is_wildcard};
+use postern_core::{DeclaredQueue, QueueRule, WhenFull};
+use postern_protocol::{Pattern, Result, is_wildcard, spelling};
 
 use super::values;
 use super::xml::Element;
@@ -19,10 +19,10 @@ impl QueueConfig {
         #[rustfmt::skip]
         let ([
             name, matching, from_topic, max_deliveries, delay, max_delay, keeps_order,
-            dead_letter_queue, expiry_queue, exclusive, last_value_key, max_size,
+            dead_letter_queue, expiry_queue, exclusive, last_value_key, max_size, when_full,
         ], []) = element.open([
             "name", "match", "from-topic", "max-deliveries", "redelivery-delay", "max-redelivery-delay", "redelivery-keeps-order",
-            "dead-letter-queue", "expiry-queue", "exclusive", "last-value-key", "max-size",
+            "dead-letter-queue", "expiry-queue", "exclusive", "last-value-key", "max-size", "when-full",
         ], [])?;
         let (on, declared) =
             match (name.read(exact)?, matching.read(values::pattern)?, from_topic.read(values::pattern)?) {
@@ -49,6 +49,7 @@ impl QueueConfig {
             exclusive: exclusive.read(values::flag)?,
             last_value_key: last_value_key.read(values::name)?,
             max_size_bytes: max_size.read(values::size_bytes)?,
+            when_full: when_full.read(policy_when_full)?,
         };
         if rule.redelivery_delay_ms.zip(rule.max_redelivery_delay_ms).is_some_and(|(first, longest)| first > longest) {
             return Err(max_delay.error("'max-redelivery-delay' is shorter than 'redelivery-delay'"));
@@ -62,4 +63,12 @@ fn exact(text: &str) -> values::Checked<Pattern> {
         return Err(format!("'{text}' is a pattern, which goes in 'match'"));
     }
     values::pattern(text)
+}
+
+fn policy_when_full(text: &str) -> values::Checked<WhenFull> {
+    match text.to_ascii_lowercase().as_str() {
+        "wait" => Ok(WhenFull::Wait),
+        "drop-oldest" => Ok(WhenFull::DropOldest),
+        _ => Err(format!("'{text}' is no policy; {}", spelling::suggestion(text, &["wait", "drop-oldest"]))),
+    }
 }

@@ -1,12 +1,12 @@
 //! The `<space>` element, with its permissions and JNDI names.
 
-use postern_core::{DeclaredQueue, QueueRule, Settings};
-use postern_protocol::{Destination, Result, is_wildcard, spelling};
+use postern_core::{DeclaredQueue, QueueRule, Right, Settings};
+use postern_protocol::{Binding, Destination, Result, ServedName, is_wildcard, spelling};
 
 use super::queue::QueueConfig;
 use super::values::{self, Checked};
 use super::xml::{Element, distinct};
-use crate::access::{Allow, Right};
+use crate::access::Allow;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct SpaceConfig {
@@ -14,32 +14,21 @@ pub struct SpaceConfig {
     pub name: String,
     pub settings: Settings,
     pub allow: Vec<Allow>,
-    pub jndi: Vec<JndiEntry>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct JndiEntry {
-    pub name: String,
-    pub binding: Binding,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Binding {
-    Factory { client_id: Option<String> },
-    Queue(String),
-    Topic(String),
 }
 
 impl Default for SpaceConfig {
     fn default() -> Self {
-        Self { name: "default".to_owned(), settings: Settings::default(), allow: Vec::new(), jndi: Vec::new() }
+        Self { name: "default".to_owned(), settings: Settings::default(), allow: Vec::new() }
     }
 }
 
 impl SpaceConfig {
     pub(super) fn read(element: &Element<'_>) -> Result<Self> {
-        let ([name, auto_create, cache_size], [allow, queues, topics, jndi]) =
-            element.open(["name", "auto-create", "cache-size"], ["allow", "queue", "topic", "jndi"])?;
+        let ([name, auto_create, cache_size, resume_window, resume_grace, dedup_window], [allow, queues, topics, jndi]) =
+            element.open(
+                ["name", "auto-create", "cache-size", "resume-window", "resume-grace", "dedup-window"],
+                ["allow", "queue", "topic", "jndi"],
+            )?;
         let defaults = Self::default();
         let mut queues = distinct(&queues, QueueConfig::read, |queue| format!("the queue '{}'", queue.on.as_str()))?;
         // The last rule wins, so exact names go after patterns. The sort keeps the order within each.
@@ -47,6 +36,9 @@ impl SpaceConfig {
         let mut settings = Settings {
             auto_create: auto_create.read(values::flag)?.unwrap_or(defaults.settings.auto_create),
             cache_bytes: cache_size.read(values::size_bytes)?.unwrap_or(defaults.settings.cache_bytes),
+            resume_window_ms: resume_window.read(values::delay_ms)?.unwrap_or(defaults.settings.resume_window_ms),
+            resume_grace_ms: resume_grace.read(values::delay_ms)?.unwrap_or(defaults.settings.resume_grace_ms),
+            dedup_window_ms: dedup_window.read(values::delay_ms)?.unwrap_or(defaults.settings.dedup_window_ms),
             topics: distinct(&topics, read_topic, |name| format!("the topic '{name}'"))?,
             ..defaults.settings
         };
@@ -55,12 +47,12 @@ impl SpaceConfig {
             settings.rules.extend((rule != QueueRule::default()).then_some((on, rule)));
         }
         let jndi = read_jndi(&jndi)?;
-        jndi.iter().for_each(|entry| entry.binding.declare_in(&mut settings));
+        jndi.iter().for_each(|entry| declare(&entry.binding, &mut settings));
+        settings.served_names = jndi;
         Ok(Self {
             name: name.read(values::space_name)?.unwrap_or(defaults.name),
             settings,
             allow: allow.into_iter().map(read_allow).collect::<Result<_>>()?,
-            jndi,
         })
     }
 }
@@ -92,49 +84,43 @@ fn rights(text: &str) -> Checked<Vec<Right>> {
     if rights.is_empty() { Err("it names no right".to_owned()) } else { Ok(rights) }
 }
 
-fn read_jndi(sections: &[&Element<'_>]) -> Result<Vec<JndiEntry>> {
+fn read_jndi(sections: &[&Element<'_>]) -> Result<Vec<ServedName>> {
     let mut entries = Vec::new();
     for section in sections {
         let ([], children) = section.open([], ["factory", "queue", "topic"])?;
         entries.extend(children.concat());
     }
-    distinct(&entries, JndiEntry::read, |entry| format!("the JNDI name '{}'", entry.name))
+    distinct(&entries, read_served_name, |entry| format!("the JNDI name '{}'", entry.name))
 }
 
-impl JndiEntry {
-    fn read(element: &Element<'_>) -> Result<Self> {
-        if element.name() == "factory" {
-            let ([name, client_id], []) = element.open(["name", "client-id"], [])?;
-            let binding = Binding::Factory { client_id: client_id.read(values::name)? };
-            return Ok(Self { name: name.require(values::name)?, binding });
-        }
-        let ([name, destination], []) = element.open(["name", "destination"], [])?;
-        let bind = |text: &str| match element.name() {
-            "queue" => {
-                values::destination(Destination::queue(text).bare_name()).map(|_| Binding::Queue(text.to_owned()))
-            }
-            _ => values::pattern(Destination::topic(text).bare_name()).map(|_| Binding::Topic(text.to_owned())),
-        };
-        let binding = destination.read(bind)?.map_or_else(|| name.require(bind), Ok)?;
-        Ok(Self { name: name.require(values::name)?, binding })
+fn read_served_name(element: &Element<'_>) -> Result<ServedName> {
+    if element.name() == "factory" {
+        let ([name, client_id], []) = element.open(["name", "client-id"], [])?;
+        let binding = Binding::Factory { client_id: client_id.read(values::name)? };
+        return Ok(ServedName { name: name.require(values::name)?, binding });
     }
+    let ([name, destination], []) = element.open(["name", "destination"], [])?;
+    let bind = |text: &str| match element.name() {
+        "queue" => values::destination(Destination::queue(text).bare_name()).map(|_| Binding::Queue(text.to_owned())),
+        _ => values::pattern(Destination::topic(text).bare_name()).map(|_| Binding::Topic(text.to_owned())),
+    };
+    let binding = destination.read(bind)?.map_or_else(|| name.require(bind), Ok)?;
+    Ok(ServedName { name: name.require(values::name)?, binding })
 }
 
-impl Binding {
-    fn declare_in(&self, settings: &mut Settings) {
-        match self {
-            Self::Factory { .. } => {}
-            Self::Queue(name) => {
-                let name = Destination::queue(name).bare_name();
-                if !settings.queues.iter().any(|queue| queue.name == name) {
-                    settings.queues.push(DeclaredQueue { name: name.to_owned(), from_topic: None });
-                }
+fn declare(binding: &Binding, settings: &mut Settings) {
+    match binding {
+        Binding::Factory { .. } => {}
+        Binding::Queue(name) => {
+            let name = Destination::queue(name).bare_name();
+            if !settings.queues.iter().any(|queue| queue.name == name) {
+                settings.queues.push(DeclaredQueue { name: name.to_owned(), from_topic: None });
             }
-            Self::Topic(name) => {
-                let name = Destination::topic(name).bare_name();
-                if !is_wildcard(name) && !settings.topics.iter().any(|topic| topic == name) {
-                    settings.topics.push(name.to_owned());
-                }
+        }
+        Binding::Topic(name) => {
+            let name = Destination::topic(name).bare_name();
+            if !is_wildcard(name) && !settings.topics.iter().any(|topic| topic == name) {
+                settings.topics.push(name.to_owned());
             }
         }
     }

@@ -1,0 +1,67 @@
+//! The core's effects, noted under its lock and carried out after.
+
+use std::sync::Arc;
+
+use postern_core::{Effects, Load, Receipt, Right};
+use postern_journal::Appender;
+use postern_protocol::{Destination, Event, Result};
+use smallvec::SmallVec;
+
+use crate::outlet::Outlet;
+
+#[derive(Default)]
+pub struct Chores {
+    /// None if the space stores nothing, is at rest, or has failed.
+    pub appender: Option<Appender>,
+    /// It is also the answer once the appender is gone, as the core's addresses must never go back.
+    pub last_address: u64,
+    /// Those that have something new to flush.
+    pub touched: SmallVec<[Arc<Outlet>; 16]>,
+    pub receipts: SmallVec<[[u8; 16]; 4]>,
+    pub loads: Vec<Load>,
+    pub drop_through: Option<u32>,
+}
+
+impl Effects for Chores {
+    type Link = Arc<Outlet>;
+
+    #[inline]
+    fn emit(&mut self, link: &Arc<Outlet>, event: &Event<'_>, payload: &[u8]) {
+        if link.put(event, payload) {
+            self.touched.push(link.clone());
+        }
+    }
+
+    fn hang_up(&mut self, link: Arc<Outlet>) {
+        link.close();
+        self.touched.push(link);
+    }
+
+    #[inline]
+    fn authorize(&self, link: &Arc<Outlet>, right: Right, destination: Destination<'_>) -> Result<()> {
+        link.authorize(right, destination)
+    }
+
+    fn append(&mut self, meta: &[u8], payload: Option<Arc<[u8]>>) -> u64 {
+        if let Some(appender) = &mut self.appender {
+            self.last_address = appender.append(meta, payload).0;
+        }
+        self.last_address
+    }
+
+    fn load(&mut self, load: Load) {
+        self.loads.push(load);
+    }
+
+    fn drop_segments(&mut self, through: u32) {
+        self.drop_through = Some(through);
+    }
+
+    fn receipt(&mut self, receipt: Receipt) {
+        self.receipts.push(receipt.0);
+    }
+
+    fn warn(&mut self, text: String) {
+        tracing::warn!("{text}");
+    }
+}
