@@ -30,6 +30,12 @@ pub enum Wait<'a> {
     Register(&'a Waker),
 }
 
+impl Wait<'_> {
+    fn blocks(self) -> bool {
+        matches!(self, Self::Block(timeout) if !timeout.is_zero())
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Role {
     holder: Option<Waker>,
@@ -87,7 +93,7 @@ impl Connection {
 
     /// [`Machine::receive`].
     pub fn receive(&self, session: SessionId, consumer: ConsumerId, wait: Wait<'_>) -> Poll<Result<Received>> {
-        let may_wait = !matches!(wait, Wait::Block(Duration::ZERO));
+        let may_wait = wait.blocks();
         let mut received =
             std::task::ready!(self.wait(wait, |machine, waker| machine.receive(session, consumer, may_wait, waker)))?;
         if let Received::Message(delivery) = &mut received {
@@ -100,7 +106,7 @@ impl Connection {
 
     fn wait<T>(&self, wait: Wait<'_>, mut step: impl FnMut(&mut Machine, Option<&Waker>) -> Poll<T>) -> Poll<T> {
         let since = Instant::now();
-        let will_block = matches!(wait, Wait::Block(timeout) if !timeout.is_zero());
+        let will_block = wait.blocks();
         let mut state = self.lock_at(since);
         let mut result = step(&mut state.machine, None);
         if result.is_pending() {
