@@ -68,7 +68,7 @@ impl Connection {
     /// Connects and logs in. `on_failure` is woken once if the connection is ever finished.
     pub fn open(route: Route, options: Options, reactor: &Arc<Reactor>, on_failure: Waker) -> Result<Arc<Self>> {
         let started = Instant::now();
-        let mut machine = Machine::new(options.clone(), matches!(route, Route::Tcp(_)), [random()?, random()?]);
+        let mut machine = Machine::new(options.clone(), matches!(route, Route::Tcp(_)), random()?);
         let (timeout, patience) = (Duration::from_millis(options.connect_timeout_ms), Patience::new(options.busy_poll));
         let (hosts, (host, link, welcome)) = match route {
             Route::Tcp(hosts) => {

@@ -11,7 +11,9 @@ mod ticket;
 use std::collections::BTreeMap;
 use std::task::Waker;
 
-use postern_protocol::{Code, Command, ConsumerId, Cursor, Destination, Error, Kind, Result, SessionId, limits};
+use postern_protocol::{
+    Code, Command, ConsumerId, Cursor, Destination, Error, Kind, Result, SessionId, limits, temporary_prefix,
+};
 use rustc_hash::FxHashMap;
 
 use crate::Options;
@@ -54,21 +56,19 @@ pub struct Machine {
     started: bool,
     client_id: Option<String>,
     temporaries: BTreeMap<String, Kind>,
-    /// Random, and unlike the token no secret.
-    temporary_prefix: u128,
     is_closing: bool,
     failure: Option<Error>,
     wakers: Vec<Waker>,
 }
 
 impl Machine {
-    /// `random` becomes the connection's secret identity, and the prefix of its temporary names.
-    pub fn new(options: Options, resumable: bool, random: [u128; 2]) -> Self {
+    /// The token is the connection's secret identity, and must be random.
+    pub fn new(options: Options, resumable: bool, token: u128) -> Self {
         Self {
             options,
             now_ms: 0,
             outbound: Outbound::new(resumable),
-            lifeline: Lifeline::new(random[0]),
+            lifeline: Lifeline::new(token),
             open: FxHashMap::default(),
             sessions: BTreeMap::new(),
             consumers: FxHashMap::default(),
@@ -78,7 +78,7 @@ impl Machine {
             started: false,
             client_id: None,
             temporaries: BTreeMap::new(),
-            temporary_prefix: random[1],
+
             is_closing: false,
             failure: None,
             wakers: Vec::new(),
@@ -176,7 +176,7 @@ impl Machine {
 
     pub fn create_temporary(&mut self, kind: Kind) -> Result<Ticket> {
         self.check_open()?;
-        let name = format!("temporary-{:032x}-{}", self.temporary_prefix, self.outbound.next_number());
+        let name = format!("{}{}", temporary_prefix(self.lifeline.token), self.outbound.next_number());
         Ok(self.request(
             Command::CreateTemporary(Destination { kind, name: &name }),
             Purpose::CreateTemporary(kind, name.clone()),

@@ -40,8 +40,9 @@ impl<E: Effects> Core<E> {
             .collect();
         starved.sort_unstable();
 
-        let (recalled, kept): (Vec<_>, Vec<_>) =
-            consumers().filter(|(_, consumer)| holds_prefetch(consumer)).partition(|(_, consumer)| {
+        let (recalled, kept): (Vec<_>, Vec<_>) = consumers()
+            .filter(|(_, consumer)| holds_prefetch(consumer) && self.peers[consumer.peer].is_present())
+            .partition(|(_, consumer)| {
                 let stalled_at_ms = consumer.progressed_at_ms + STALLED_MS;
                 starved.first() == Some(&"")
                     || starved.binary_search(&consumer.selector_text()).is_ok()

@@ -56,6 +56,8 @@ pub struct Consumer {
     /// If it is filtered: for each rank that may have something for it, where to look from.
     pub cursors: Option<SmallVec<[Tag; 2]>>,
     pub unacknowledged: FxHashMap<Tag, Delivery>,
+    /// What was taken from it while it was away, and whether its application says that it holds that.
+    pub lost: FxHashMap<Tag, bool>,
     /// The suspect whose count was raised for this consumer, and the log position of that.
     pub counted: Option<(Tag, u64)>,
     /// The chunked message that is going out, which has a reference for it, and its next chunk.
@@ -114,6 +116,8 @@ impl<E: Effects> Core<E> {
         // A subscription applies its selector when a message is published.
         consumer.selector = selector.filter(|_| !source.destination.kind.is_topic());
         consumer.wants_exclusive = options.exclusive;
+        let defined_through = &mut self.peers[peer].defined_through;
+        *defined_through = self.queues[consumer.queue].defined_through.max(*defined_through);
         self.attach(key);
         Ok(())
     }
@@ -214,6 +218,8 @@ impl<E: Effects> Core<E> {
 
     /// Ends a consumer's credit, and takes back the deliveries that its client has not received.
     pub(crate) fn suspend(&mut self, key: ConsumerKey, received_bytes: u64) {
+        // It is the client's word, and must leave room to count on.
+        let received_bytes = received_bytes.min(u64::MAX / 2);
         self.end_credit(key);
         let consumer = &mut self.consumers[key];
         let in_flight = consumer.unacknowledged.iter().filter(|(_, delivery)| delivery.offset_bytes >= received_bytes);
@@ -267,12 +273,13 @@ impl<E: Effects> Core<E> {
     pub(crate) fn abandon_consumer(&mut self, key: ConsumerKey) {
         self.detach(key, Presence::Closed);
         self.lose_deliveries(key);
+        self.consumers[key].lost.clear();
         self.remove_if_finished(key);
     }
 
     pub(crate) fn remove_if_finished(&mut self, key: ConsumerKey) {
         let consumer = &self.consumers[key];
-        if consumer.presence != Presence::Closed || !consumer.unacknowledged.is_empty() {
+        if consumer.presence != Presence::Closed || !consumer.unacknowledged.is_empty() || !consumer.lost.is_empty() {
             return;
         }
         self.unpause(key);

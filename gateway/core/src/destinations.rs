@@ -1,6 +1,6 @@
 //! Finding, creating and deleting queues.
 
-use postern_protocol::{Code, Destination, Error, Kind, Result, is_wildcard};
+use postern_protocol::{Code, Destination, Error, Kind, Result, is_wildcard, limits};
 
 use crate::peer::PeerKey;
 use crate::queue::{Queue, QueueKey};
@@ -49,6 +49,12 @@ impl<E: Effects> Core<E> {
                 return Err(undeclared(destination));
             }
             self.authorize(peer, Right::Create, destination)?;
+            if self.queue_keys.len() >= limits::QUEUES {
+                return Err(Code::Limit.because(format!(
+                    "{destination} cannot be created: a space may have at most {} queues",
+                    limits::QUEUES
+                )));
+            }
             if let Some(topic) = names::virtual_topic(name) {
                 self.authorize(peer, Right::Receive, Destination::topic(topic))?;
             }
@@ -57,17 +63,16 @@ impl<E: Effects> Core<E> {
         let queue = &self.queues[key];
         if options.last_value_key.is_some() && options.last_value_key != queue.last_value_key() {
             // The option makes a queue drop messages, so it never changes one that others rely on.
-            if queue.last_value_key().is_some() || queue.bytes > 0 {
+            let is_declared = self.settings.queues.iter().any(|declared| declared.name == name);
+            if queue.last_value_key().is_some() || queue.bytes > 0 || queue.open_consumers > 0 || is_declared {
                 return Err(Code::InvalidDestination
                     .because(format!("{destination} already exists without that last-value key")));
             }
             self.authorize(peer, Right::Create, destination)?;
             self.queues[key].own_last_value_key = options.last_value_key.map(str::to_owned);
-            self.record_queue(key);
-            self.peers[peer].defined_through = self.log.position();
+            self.define_queue(key);
         } else if queue.feed.is_some() && queue.recorded_in == 0 && queue.durable {
-            self.record_queue(key);
-            self.peers[peer].defined_through = self.log.position();
+            self.define_queue(key);
         }
         Ok(key)
     }
@@ -94,6 +99,12 @@ impl<E: Effects> Core<E> {
             return Ok(());
         }
         Err(undeclared(topic))
+    }
+
+    /// Journals a definition that must be safe before a consumer of the queue is told that it is open.
+    pub(crate) fn define_queue(&mut self, key: QueueKey) {
+        self.record_queue(key);
+        self.queues[key].defined_through = self.log.position();
     }
 
     pub(crate) fn ensure_recorded(&mut self, key: QueueKey) {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use postern_protocol::{Command, Directions, Message, Request, Result, Value};
+use postern_protocol::{Code, Command, Directions, Message, Request, Result, Value, limits};
 use postern_selector::Selector;
 
 use crate::dedup;
@@ -52,6 +52,9 @@ impl<'a> Incoming<'a> {
     fn new(payload: &'a [u8]) -> Result<Self> {
         let message = Message::parse(payload)?;
         Message::check_size(payload.len() - message.body.len(), message.body.len())?;
+        if message.body.len() > limits::INLINE_BODY_BYTES {
+            return Err(Code::Limit.because("a body of this length must be sent in chunks"));
+        }
         let Directions { rank, time_to_live_ms, delay_ms, group, dedup_id } = Directions::of(&message)?;
         let fingerprints = Fingerprints {
             correlation: match message.correlation_id {

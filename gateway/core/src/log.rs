@@ -38,7 +38,7 @@ pub enum Action {
     Publish(Parcel),
     Done(Handle, u64),
     Pong(Handle, u64),
-    Welcome(Handle, bool),
+    Welcome(Handle),
     /// Answers `Close`, and forgets the connection.
     Goodbye(Handle, u64),
     DropSegments(u32),
@@ -61,6 +61,11 @@ impl Log {
 
     pub fn is_synced(&self, position: u64) -> bool {
         position <= self.synced
+    }
+
+    /// The position that the last of the waiting actions needs.
+    pub fn last_awaited(&self) -> u64 {
+        self.deferred.back().map_or(0, |(position, _)| *position)
     }
 
     /// Asks for a sync of all that has been added, and returns its position.
@@ -122,7 +127,7 @@ impl<E: Effects> Core<E> {
             Action::Publish(parcel) => self.publish(parcel),
             Action::Done(handle, request) => self.emit_to(handle, &Event::Done { request }),
             Action::Pong(handle, request) => self.confirm_safe(handle, request),
-            Action::Welcome(handle, known) => self.welcome(handle, known),
+            Action::Welcome(handle) => self.welcome(handle),
             Action::Goodbye(handle, request) => self.goodbye(handle, request),
             Action::DropSegments(through) => self.effects.drop_segments(through),
         }

@@ -65,7 +65,7 @@ pub struct Peer<L> {
     pub safe_through: u64,
     /// Those that the client may not have heard.
     pub refusals: VecDeque<(u64, Error)>,
-    /// Log positions: of all that it caused, of its messages, and of the queues that it defined.
+    /// Log positions: of all that it caused, of its messages, and of the definitions of its queues.
     pub wrote_through: u64,
     pub published_through: u64,
     pub defined_through: u64,
@@ -110,6 +110,11 @@ impl<L> Peer<L> {
         }
     }
 
+    /// Whether its client is on a link, and knows what its consumers have.
+    pub fn is_present(&self) -> bool {
+        self.link.is_some() && !self.is_resuming
+    }
+
     /// A list, for a caller that will change them.
     pub fn consumer_keys(&self) -> Vec<ConsumerKey> {
         self.consumers.values().copied().collect()
@@ -132,6 +137,15 @@ impl<E: Effects> Core<E> {
     pub(crate) fn authorize(&self, peer: PeerKey, right: Right, destination: Destination<'_>) -> Result<()> {
         let link = self.peers[peer].link.as_ref().ok_or_else(|| Code::ConnectionLost.because("the link is gone"))?;
         self.effects.authorize(link, right, destination)
+    }
+
+    /// A client counts its sessions itself, so only a faulty one has work open in too many.
+    pub(crate) fn check_sessions(&self, key: PeerKey) -> Result<()> {
+        let peer = &self.peers[key];
+        if peer.transactions.len().max(peer.uploads.len()) > limits::PER_CONNECTION {
+            return Err(Code::Protocol.because("the connection has too many sessions"));
+        }
+        Ok(())
     }
 
     pub(crate) fn set_client_id(&mut self, key: PeerKey, id: &str) -> Result<()> {

@@ -41,14 +41,14 @@ impl<E: Effects> Core<E> {
     ) -> Result<()> {
         if index == 0 {
             self.drop_upload(peer, session);
-            limits::check_count(self.peers[peer].uploads.len(), "sessions")?;
+            self.check_sessions(peer)?;
         }
         let upload = self.peers[peer].uploads.entry(session).or_default();
         if upload.len() != index as usize
-            || bytes.len() > limits::CHUNK_BYTES
-            || upload.len() > limits::BODY_BYTES / limits::CHUNK_BYTES
+            || !(1..=limits::CHUNK_BYTES).contains(&bytes.len())
+            || upload.len() >= limits::BODY_BYTES / limits::CHUNK_BYTES
         {
-            return Err(Code::Protocol.because("a chunk is out of order or too long"));
+            return Err(Code::Protocol.because("a chunk is out of order, empty or too long"));
         }
         let id = Tag(self.log.sequence());
         upload.push(self.store.insert(Stored::new(id, Form::Chunk, bytes.len() as u32, Some(bytes))));

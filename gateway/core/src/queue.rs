@@ -29,6 +29,8 @@ pub struct Queue {
     pub durable: bool,
     /// The segment that has its definition, or an earlier one. 0 until it is first needed there.
     pub recorded_in: u32,
+    /// The log position of its definition, if consumers wait for that.
+    pub defined_through: u64,
     /// The last-value key, if a destination's options set it and not the configuration.
     pub own_last_value_key: Option<String>,
     pub feed: Option<Feed>,
@@ -90,6 +92,7 @@ impl Queue {
             policy,
             durable,
             recorded_in: 0,
+            defined_through: 0,
             own_last_value_key: None,
             feed: None,
             subscription: None,

@@ -42,7 +42,7 @@ impl<E: Effects> Core<E> {
         (peer.link, peer.epoch, peer.attempt) = (Some(link), self.log.sequence(), arrival.attempt);
         peer.is_resuming = arrival.last_heard_ms.is_some();
         let handle = Handle { peer: key, epoch: peer.epoch };
-        self.after(if known.is_some() { self.log.position() } else { 0 }, Action::Welcome(handle, known.is_some()));
+        self.after(if known.is_some() { self.log.position() } else { 0 }, Action::Welcome(handle));
         Ok(handle)
     }
 
@@ -61,13 +61,12 @@ impl<E: Effects> Core<E> {
         Ok(key)
     }
 
-    pub(crate) fn welcome(&mut self, handle: Handle, known: bool) {
+    pub(crate) fn welcome(&mut self, handle: Handle) {
         let Some(peer) = self.peers.get(handle.peer) else { return };
         let welcome = Welcome {
             store: self.facts.id,
             now_ms: self.now_ms,
             resume_window_ms: self.settings.resume_window_ms,
-            known,
             processed: peer.processed,
             refusals: peer.refusals.iter().cloned().collect(),
         };
@@ -136,6 +135,7 @@ impl<E: Effects> Core<E> {
         self.peers[key].is_resuming = false;
         for consumer in self.peers[key].consumer_keys() {
             self.unpause(consumer);
+            self.consumers[consumer].lost.retain(|_, is_held| *is_held);
             if self.consumers[consumer].presence == Presence::Away {
                 self.detach(consumer, Presence::Closed);
             }
@@ -179,7 +179,9 @@ impl<E: Effects> Core<E> {
     pub(crate) fn ping(&mut self, handle: Handle, oldest_open: u64) {
         let peer = &mut self.peers[handle.peer];
         peer.refusals.retain(|(request, _)| *request >= oldest_open);
-        let (safe_through, processed, position) = (peer.safe_through, peer.processed, peer.wrote_through);
+        // Behind any answer that still waits, or the client would forget a request that is open.
+        let position = peer.wrote_through.max(self.log.last_awaited());
+        let (safe_through, processed) = (peer.safe_through, peer.processed);
         if !self.log.is_synced(position) {
             self.confirm_safe(handle, safe_through);
         }

@@ -1,6 +1,6 @@
 //! What becomes of a message that a consumer had.
 
-use postern_protocol::{Outcome, Tag};
+use postern_protocol::{Event, Outcome, Tag};
 
 use crate::backlog::Entry;
 use crate::consumer::{ConsumerKey, Delivery, Presence};
@@ -24,7 +24,10 @@ impl<E: Effects> Core<E> {
         let (resuming, in_process) = (self.peers[peer].is_resuming, !self.peers[peer].resumable);
         for tag in Tag::list(tags) {
             if resuming && outcome != Outcome::Return {
-                self.reclaim(key, tag);
+                self.reclaim(key, tag, outcome);
+            }
+            if !self.consumers[key].lost.is_empty() && outcome != Outcome::Keep {
+                self.settle_lost(key, tag, outcome);
             }
             match outcome {
                 Outcome::Acknowledge => {
@@ -51,7 +54,7 @@ impl<E: Effects> Core<E> {
     }
 
     /// Gives a resuming consumer a message back that was taken from it, unless another has it now.
-    fn reclaim(&mut self, key: ConsumerKey, tag: Tag) {
+    fn reclaim(&mut self, key: ConsumerKey, tag: Tag, outcome: Outcome) {
         let queue = self.consumers[key].queue;
         if self.queues[queue].backlog.get(tag).is_some_and(|entry| entry.suspect)
             && let Some(entry) = self.dequeue(queue, tag)
@@ -59,6 +62,20 @@ impl<E: Effects> Core<E> {
             // Losing it raised a count of 0, for the delivery that its client is still going on with.
             let deliveries = if entry.deliveries == 1 { 0 } else { entry.deliveries };
             self.hand_over(key, tag, Entry { deliveries, ..entry }, 0);
+            self.consumers[key].lost.remove(&tag);
+        } else if outcome == Outcome::Keep && !self.consumers[key].unacknowledged.contains_key(&tag) {
+            self.consumers[key].lost.insert(tag, true);
+        }
+    }
+
+    fn settle_lost(&mut self, key: ConsumerKey, tag: Tag, outcome: Outcome) {
+        let consumer = &mut self.consumers[key];
+        if consumer.lost.remove(&tag).is_some()
+            && outcome == Outcome::Acknowledge
+            && !consumer.unacknowledged.contains_key(&tag)
+        {
+            let (peer, consumer) = (consumer.peer, consumer.id);
+            self.emit(peer, &Event::Forfeited { consumer });
         }
     }
 
@@ -74,6 +91,7 @@ impl<E: Effects> Core<E> {
     pub(crate) fn lose_deliveries(&mut self, key: ConsumerKey) {
         let mut tags: Vec<_> = self.consumers[key].unacknowledged.keys().copied().collect();
         tags.sort_unstable();
+        self.consumers[key].lost.extend(tags.iter().map(|tag| (*tag, false)));
         tags.into_iter().for_each(|tag| self.settle_one(key, tag, Fate::Lost));
     }
 

@@ -89,8 +89,7 @@ impl<E: Effects> Core<E> {
         let key = self.queues.insert(Queue::new(id, &feed.topic, policy, is_durable && self.log.enabled));
         self.register_subscription(key, subscription, feed);
         if is_durable {
-            self.record_queue(key);
-            self.peers[peer].defined_through = self.log.position();
+            self.define_queue(key);
         }
         Ok(key)
     }

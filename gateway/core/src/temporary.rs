@@ -1,6 +1,6 @@
 //! Destinations that last as long as the connection that made them.
 
-use postern_protocol::{Code, Destination, Error, Event, Kind, Result, limits};
+use postern_protocol::{Code, Destination, Error, Event, Kind, Result, limits, temporary_prefix};
 use rustc_hash::FxHashMap;
 
 use crate::peer::{Handle, PeerKey};
@@ -27,7 +27,12 @@ impl<E: Effects> Core<E> {
         if self.temporaries.contains_key(name) {
             return self.own_temporary(owner, destination).map(drop);
         }
-        crate::names::check(destination, crate::names::Use::Send)?;
+        let number = name.strip_prefix(&temporary_prefix(self.peers[owner].token));
+        if number.is_none_or(|number| number.parse::<u64>().is_err()) || name.len() > limits::NAME_BYTES {
+            return Err(
+                Code::InvalidDestination.because("the name of a temporary destination is not this connection's")
+            );
+        }
         limits::check_count(self.peers[owner].temporaries.len(), "temporary destinations")?;
         let queue = match kind {
             Kind::TemporaryQueue => {

@@ -94,7 +94,7 @@ impl Budget {
 enum Answer {
     /// Its handler answers, or it has no answer.
     Elsewhere,
-    /// Once the queues that the connection defined are safe.
+    /// Once the definitions of the connection's queues are safe.
     Soon,
     /// Once all that the connection did is safe.
     WhenSafe,
@@ -170,22 +170,25 @@ impl<E: Effects> Core<E> {
         let key_of = |core: &Self, consumer| core.peers[peer].consumers.get(&consumer).copied();
         match (request.command, prepared) {
             (Command::Send { session, transacted, confirm, chunks }, Prepared::Message(incoming)) => {
+                self.check_sessions(peer)?;
                 self.send(handle, number, Send { session, transacted, confirm, chunks }, incoming);
             }
             (Command::Chunk { session, index }, Prepared::Chunk(bytes)) => {
                 self.accept_chunk(peer, session, index, bytes)?
             }
-            (Command::Settle { consumer, outcome }, _) => match (key_of(self, consumer), outcome) {
-                (Some(key), _) => self.settle(key, outcome, payload),
-                (None, postern_protocol::Outcome::AcknowledgeIn(session)) => {
-                    self.fail_transaction(
-                        peer,
-                        session,
-                        Code::RolledBack.because("the broker no longer holds what it received"),
-                    );
+            (Command::Settle { consumer, outcome }, _) => {
+                match (self.check_sessions(peer).map(|()| key_of(self, consumer))?, outcome) {
+                    (Some(key), _) => self.settle(key, outcome, payload),
+                    (None, postern_protocol::Outcome::AcknowledgeIn(session)) => {
+                        self.fail_transaction(
+                            peer,
+                            session,
+                            Code::RolledBack.because("the broker no longer holds what it received"),
+                        );
+                    }
+                    (None, _) => {}
                 }
-                (None, _) => {}
-            },
+            }
             (Command::Flow { consumer, taken_bytes, limit_bytes, waiting }, _) => {
                 key_of(self, consumer).into_iter().for_each(|key| self.flow(key, taken_bytes, limit_bytes, waiting));
             }
@@ -313,6 +316,9 @@ impl<E: Effects> Core<E> {
     /// Ends every link and takes no more. One last sync then leaves an exact record of what
     /// consumers had, and their connections can resume when the space is next opened.
     pub fn stop(&mut self, cause: Error) {
+        if self.stopped.is_some() {
+            return;
+        }
         for key in self.peers.keys_where(|_| true) {
             self.disconnect(Handle { peer: key, epoch: self.peers[key].epoch });
         }
@@ -325,11 +331,15 @@ impl<E: Effects> Core<E> {
         self.stopped = Some(cause);
     }
 
-    /// Stops after the journal has failed. Nothing more is confirmed or delivered.
+    /// Stops after the journal has failed, or a turn has panicked, and so touches as little as it can.
+    /// Nothing more is confirmed or delivered.
     pub fn fail(&mut self, cause: &Error) {
-        for key in self.peers.keys_where(|peer| !peer.resumable) {
-            self.emit(key, &Event::Farewell(cause.clone()));
+        self.stopped = Some(cause.clone());
+        for key in self.peers.keys_where(|_| true) {
+            if !self.peers[key].resumable {
+                self.emit(key, &Event::Farewell(cause.clone()));
+            }
+            self.peers[key].link.take().into_iter().for_each(|link| self.effects.hang_up(link));
         }
-        self.stop(cause.clone());
     }
 }

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use siphasher::sip128::SipHasher24;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Kind {
@@ -55,6 +56,12 @@ impl<'a> Destination<'a> {
         let query = self.name.split_once('?').map(|(_, query)| query);
         query.into_iter().flat_map(|query| query.split('&')).map(|pair| pair.split_once('=').unwrap_or((pair, "")))
     }
+}
+
+/// What the names of a connection's temporary destinations begin with. Only one who knows its token
+/// can claim them, and they do not give the token away.
+pub fn temporary_prefix(token: u128) -> String {
+    format!("temporary-{:032x}-", SipHasher24::new_with_key(&token.to_le_bytes()).hash(b"temporary").as_u128())
 }
 
 impl fmt::Display for Destination<'_> {

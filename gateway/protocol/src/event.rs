@@ -47,6 +47,10 @@ pub enum Event<'a> {
         consumer: ConsumerId,
         error: Error,
     },
+    /// A message that the consumer has just acknowledged went to another while the link was down.
+    Forfeited {
+        consumer: ConsumerId,
+    },
     /// A temporary destination that the connection has credit for was deleted.
     Gone(Destination<'a>),
     /// The payload is a browsed message or head, or, with no envelope, the next chunk.
@@ -82,8 +86,6 @@ pub struct Welcome {
     pub store: u128,
     pub now_ms: u64,
     pub resume_window_ms: u64,
-    /// Whether the broker remembers this connection.
-    pub known: bool,
     /// Every request up to this one has been carried out and is safe, except for the `refusals`.
     pub processed: u64,
     pub refusals: Vec<(u64, Error)>,

@@ -15,7 +15,7 @@ pub mod spelling;
 mod value;
 
 pub use command::{Command, ConsumerId, Cursor, Hello, Outcome, Request, SessionId, Source, Tag};
-pub use destination::{Destination, Kind};
+pub use destination::{Destination, Kind, temporary_prefix};
 pub use directions::Directions;
 pub use error::{Code, Error, Result};
 pub use event::{Binding, Dead, Envelope, Event, ServedName, Welcome, charge};

@@ -17,6 +17,8 @@ pub const NAME_BYTES: usize = 1024;
 pub const SELECTOR_BYTES: usize = 1 << 20;
 /// The sessions of one connection, and likewise its consumers and its temporary destinations.
 pub const PER_CONNECTION: usize = 100_000;
+/// The queues of one space.
+pub const QUEUES: usize = 1_000_000;
 /// The messages that one transaction sends and acknowledges.
 pub const TRANSACTION_MESSAGES: usize = 1_000_000;
 

@@ -45,6 +45,7 @@ impl Machine {
                 self.consumers.entry(consumer).and_modify(|it| it.suspensions = it.suspensions.saturating_sub(1));
             }
             Event::Stopped { consumer, error } => self.stopped(consumer, error),
+            Event::Forfeited { consumer } => self.forfeited(consumer),
             Event::Gone(destination) => self.credits.revoke(destination),
             Event::Browsed { request, envelope } => self.browsed(request, envelope, payload),
             Event::Page { request, next } => self.end_page(request, next),

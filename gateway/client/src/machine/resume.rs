@@ -10,7 +10,7 @@ use super::{Machine, Ticket};
 const PING_MS: u64 = 1000;
 
 pub struct Lifeline {
-    token: u128,
+    pub token: u128,
     attempts: u32,
     store: Option<u128>,
     /// The last time that the broker stated.
@@ -138,8 +138,8 @@ impl Machine {
             self.outbound.is_up = true;
             return;
         };
-        if self.is_closing && !welcome.known {
-            // The close got through. Sending anything again could store it twice.
+        if self.is_closing && welcome.processed == 0 {
+            // The close got through, and the broker forgot the connection. A replay could store twice.
             let close =
                 self.pending_tickets().into_iter().find(|ticket| matches!(self.open[ticket].purpose, Purpose::Close));
             return close.into_iter().for_each(|ticket| self.answer(ticket, Ok(Reply::Done)));
@@ -225,9 +225,9 @@ impl Machine {
         let mut rest = &kept[..];
         while let Ok(Some((Request { number, command }, payload))) = frame::take(&mut rest, usize::MAX) {
             let is_owed = match command {
-                Command::Close => true,
-                Command::Settle { .. } if !is_same_store => false,
-                _ => number > processed,
+                Command::Settle { .. } | Command::CloseConsumer { .. } => is_same_store && number > processed,
+                // One that has been answered must not get a second, different answer.
+                _ => self.open.get(&number).is_some_and(|open| open.outcome.is_none()),
             };
             if is_owed {
                 self.outbound.put(number, command, Keep::ForReplay, |out| out.extend_from_slice(payload));

@@ -197,9 +197,10 @@ impl Machine {
                 (self.outbound.next_number(), Command::Chunk { session: id, index: upload.sent_chunks });
             self.outbound.put(number, command, Keep::No, |out| body.append_to(range, out));
             upload.sent_chunks += 1;
+            self.session(id)?.has_sent = true;
         }
         let ticket = self.outbound.tell(Command::Send { session: id, transacted, confirm, chunks }, Keep::No, head);
-        self.session(id)?.has_sent |= transacted;
+
         if !confirm {
             return Ok(Sent::Complete);
         }

@@ -56,6 +56,7 @@ pub struct Session {
     pub listener_waker: Option<Waker>,
     pub is_woken: bool,
 
+    /// The broker may hold something for it: a transaction's messages, or chunks.
     pub has_sent: bool,
     /// A broken link cut its transaction.
     pub is_doomed: bool,
@@ -208,9 +209,20 @@ impl Machine {
         self.settle(held, Outcome::Acknowledge);
         // Only the journal has anything to make safe.
         if held.iter().any(|handed| handed.durable) {
-            self.request(Command::Sync, Purpose::Plain)
+            let consumers = held.chunk_by(|a, b| a.consumer == b.consumer).map(|run| run[0].consumer);
+            self.request(Command::Sync, Purpose::Acknowledge(consumers.collect()))
         } else {
             self.finished_ticket()
+        }
+    }
+
+    pub(super) fn forfeited(&mut self, consumer: ConsumerId) {
+        let error = Code::IllegalState
+            .because("a message was acknowledged too late: it went to another consumer while the connection was down");
+        let is_its = |ticket: &Ticket| matches!(&self.open[ticket].purpose, Purpose::Acknowledge(all) if all.contains(&consumer));
+        match self.pending_tickets().into_iter().find(is_its) {
+            Some(ticket) => self.answer(ticket, Err(error)),
+            None => tracing::warn!("{error}"),
         }
     }
 
@@ -240,8 +252,8 @@ impl Machine {
 
     fn undo(&mut self, id: SessionId) {
         let Some(session) = self.sessions.get_mut(&id) else { return };
-        let has_staged = std::mem::take(&mut session.has_sent) | session.upload.take().is_some();
-        session.is_doomed = false;
+        let has_staged = std::mem::take(&mut session.has_sent);
+        (session.is_doomed, session.upload) = (false, None);
         let held = session.take_held();
         if has_staged {
             self.outbound.tell(Command::Rollback { session: id }, Keep::No, &[]);

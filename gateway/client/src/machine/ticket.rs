@@ -46,6 +46,8 @@ pub enum Purpose {
     /// With a session, it is that one's close.
     Courtesy(Option<SessionId>),
     Close,
+    /// The sync that follows acknowledgements for these consumers.
+    Acknowledge(Vec<ConsumerId>),
     SetClientId(String),
     CreateTemporary(Kind, String),
     DeleteTemporary(String),
