@@ -34,6 +34,9 @@ final class Catalog {
       Path path = Path.of(entry);
       if (Files.isDirectory(path)) {
         classes.addAll(classesUnder(path));
+      } else if (Files.notExists(path)) {
+        System.err.println("the class path names " + entry + ", which does not exist");
+        System.exit(2);
       } else {
         try (FileSystem jar = FileSystems.newFileSystem(path)) {
           classes.addAll(classesUnder(jar.getPath("/")));

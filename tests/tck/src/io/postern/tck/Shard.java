@@ -38,6 +38,7 @@ final class Shard {
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     // Many of these run at once, and mostly wait.
     command.addAll(List.of("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Xmx256m"));
+    command.add("--enable-native-access=ALL-UNNAMED");
     command.addAll(List.of(flags));
     String classPath =
         String.join(

@@ -13,6 +13,7 @@ import jakarta.jms.ConnectionFactory;
 import jakarta.jms.JMSSecurityException;
 import jakarta.jms.JMSSecurityRuntimeException;
 import jakarta.jms.MessageConsumer;
+import jakarta.jms.Queue;
 import jakarta.jms.Session;
 import jakarta.jms.TemporaryQueue;
 import java.io.IOException;
@@ -36,7 +37,10 @@ class AccessTest extends JmsCase {
         <user name='admin' password-hash='%1$s' roles='operator'/>
         <user name='till' password-hash='%1$s' roles='writer'/>
         <user name='clerk' password-hash='%1$s' roles='reader'/>
+        <user name='auditor' password-hash='%1$s' roles='browser'/>
         <space name='default'>
+          <queue name='orders'/>
+          <allow role='browser' to='browse' on='orders'/>
           <allow role='operator' to='all' on='#'/>
           <allow role='writer' to='send' on='orders.#'/>
           <allow role='reader' to='receive' on='orders.#'/>
@@ -103,6 +107,24 @@ class AccessTest extends JmsCase {
     produce(till, QUEUE, "allowed");
     assertDelivers(clerk.createConsumer(QUEUE), "allowed");
     assertNothingWaits(as("admin").createConsumer(OTHER_QUEUE));
+  }
+
+  @JmsTest
+  void theRightToBrowseIsNoRightToConsume() throws Exception {
+    produce(as("till"), QUEUE, "a");
+    Session auditor = as("auditor");
+    assertThat(browsed(auditor.createBrowser(QUEUE))).containsExactly("a");
+    assertThrows(JMSSecurityException.class, () -> auditor.createConsumer(QUEUE));
+  }
+
+  @JmsTest
+  void creatingAQueueIsARightOfItsOwn() throws Exception {
+    Session till = as("till");
+    Queue undeclared = till.createQueue("orders.new");
+    assertThrows(JMSSecurityException.class, () -> produce(till, undeclared, "refused"));
+    MessageConsumer consumer = as("admin").createConsumer(undeclared);
+    produce(till, undeclared, "a");
+    assertDelivers(consumer, "a");
   }
 
   @JmsTest

@@ -29,9 +29,12 @@ class ExpiryTest extends JmsCase {
   @JmsTest
   void aMessageExpiresWhileItWaitsForAnOpenConsumer() throws Exception {
     for (Destination destination : List.of(QUEUE, TOPIC)) {
-      MessageConsumer consumer = consumer(destination);
+      Session session = session();
+      MessageConsumer consumer = session.createConsumer(destination);
       sendLiving(destination, "expired", 50);
       send(destination, "alive");
+      // The client has what was pushed to it once the broker has answered something later.
+      session.createTemporaryQueue();
       letPass(MOMENT_MS);
       assertDelivers(consumer, "alive");
     }

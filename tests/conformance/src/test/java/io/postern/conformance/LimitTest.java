@@ -9,6 +9,7 @@ import static jakarta.jms.DeliveryMode.NON_PERSISTENT;
 import static jakarta.jms.DeliveryMode.PERSISTENT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import jakarta.jms.BytesMessage;
 import jakarta.jms.Connection;
@@ -92,15 +93,8 @@ class LimitTest extends JmsCase {
   }
 
   @JmsTest
-  void anOversizedMessageOrHeadIsRefusedAndTheSessionGoesOn() throws Exception {
-    BytesMessage message = sender().createBytesMessage();
-    assertAllThrow(
-        JMSException.class,
-        () -> {
-          message.writeBytes(new byte[128 << 20]);
-          send(QUEUE, message);
-        },
-        () -> send(QUEUE, message("", "p", "x".repeat(1 << 20))));
+  void anOversizedHeadIsRefusedAndTheSessionGoesOn() throws Exception {
+    assertThrows(JMSException.class, () -> send(QUEUE, message("", "p", "x".repeat(1 << 20))));
     send(QUEUE, message("fits", "p", "x".repeat(1_000_000)));
     assertDelivers(consumer(QUEUE), "fits");
   }

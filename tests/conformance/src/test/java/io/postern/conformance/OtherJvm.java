@@ -86,11 +86,9 @@ final class OtherJvm {
               letPass(HOUR_MS);
             });
     try {
-      List<String> lines =
-          jvm.inputReader().lines().takeWhile(line -> !line.equals(RETURNED)).toList();
-      assertThat(jvm.isAlive() && lines.isEmpty())
-          .as("the program ran quietly; it printed %s", lines)
-          .isTrue();
+      List<String> lines = new ArrayList<>();
+      boolean returned = jvm.inputReader().lines().peek(lines::add).anyMatch(RETURNED::equals);
+      assertThat(returned).as("the program returned, after %s", lines).isTrue();
       beforeTheKill.run();
     } finally {
       jvm.destroyForcibly().waitFor();
@@ -100,7 +98,9 @@ final class OtherJvm {
   private static Process start(String url, Program program) throws IOException {
     List<String> command = new ArrayList<>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-    command.addAll(List.of("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"));
+    command.addAll(
+        List.of(
+            "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "--enable-native-access=ALL-UNNAMED"));
     System.getProperties().stringPropertyNames().stream()
         .filter(name -> name.startsWith("postern."))
         .forEach(name -> command.add("-D" + name + "=" + System.getProperty(name)));

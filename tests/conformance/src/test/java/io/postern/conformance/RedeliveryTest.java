@@ -94,7 +94,7 @@ class RedeliveryTest extends JmsCase {
   }
 
   @JmsTest
-  void theLimitAndTheDeadLetterQueueAreSetByPatternAndTheLastRuleWins() throws Exception {
+  void theLimitAndTheDeadLetterQueueAreSetByPatternAndAnExactNameWins() throws Exception {
     broker.configureSpace(
         "<queue match='pay.#' max-deliveries='1' dead-letter-queue='invoices'/><queue"
             + " name='pay.cards' max-deliveries='2'/>");

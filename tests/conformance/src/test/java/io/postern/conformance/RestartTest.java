@@ -72,6 +72,13 @@ class RestartTest extends JmsCase {
   }
 
   @JmsTest
+  void aBodyOfManyMegabytesSurvivesAKill() throws Exception {
+    String body = String.join(" ", numbered(1_000_000));
+    broker.killAfter(factory -> produce(started(factory).createSession(), QUEUE, body));
+    assertThat(text(next(consumer(QUEUE))).equals(body)).as("the body is intact").isTrue();
+  }
+
+  @JmsTest
   void sendsWhoseCallbacksRanSurviveAKill() throws Exception {
     broker.killAfter(
         factory -> {

@@ -217,8 +217,10 @@ class SelectorTest extends JmsCase {
   @JmsTest
   void aVeryLongSelectorWorksAndAVeryDeepOneIsRefused() throws Exception {
     List<String> terms = IntStream.range(0, 10_000).mapToObj(i -> "p = " + i).toList();
-    assertRefused("(".repeat(100_000) + "p = 1" + ")".repeat(100_000));
-    assertSelection(message("", "p", 9_999), List.of(String.join(" OR ", terms)), List.of());
+    assertRefused("p = 1 AND (p = 2 OR (".repeat(20_000) + "p = 3" + "))".repeat(20_000));
+    String parenthesized = "(".repeat(100_000) + "p > 1" + ")".repeat(100_000);
+    assertSelection(
+        message("", "p", 9_999), List.of(String.join(" OR ", terms), parenthesized), List.of());
   }
 
   private void assertRefused(String... selectors) throws Exception {
