@@ -19,7 +19,7 @@ impl<E: Effects> Core<E> {
             // Waiting until half is garbage means that a byte is copied at most once for each new one.
             let tolerated = match self.disk_full {
                 None => segments.live_bytes * 2 + self.facts.slack_bytes,
-                Some(_) => segments.live_bytes + segments.live_bytes / 4 + self.facts.slack_bytes / 2,
+                Some(_) => segments.live_bytes + segments.live_bytes / 4,
             };
             let is_due = segments.bytes > tolerated || self.copied_slots > 0;
             if oldest.live_bytes > 0 && !(is_due && self.copy_survivors(number)) {

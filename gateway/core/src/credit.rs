@@ -24,6 +24,10 @@ pub struct CreditRequest {
 impl<E: Effects> Core<E> {
     /// Says why the disk takes no more messages, or that it does again.
     pub fn set_disk_full(&mut self, cause: Option<String>) {
+        // A synced message takes a whole block, so the credit that is out could cost many times its size.
+        if cause.is_some() && self.disk_full.is_none() {
+            self.peers.keys_where(|_| true).into_iter().for_each(|peer| self.emit(peer, &Event::Revoke));
+        }
         self.disk_full = cause;
         self.room_may_have_grown = true;
     }

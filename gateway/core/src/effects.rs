@@ -16,6 +16,12 @@ pub trait Effects {
 
     fn authorize(&self, link: &Self::Link, right: Right, destination: Destination<'_>) -> Result<()>;
 
+    /// Refuses a persistent message of this size if it would take the space that draining needs. Credit
+    /// cannot rule that out, as any number of senders may hold some.
+    fn admit(&self, _bytes: u64) -> Result<()> {
+        Ok(())
+    }
+
     /// Adds an atomic record to the journal, and returns its address: a segment number, from 1, in
     /// the high half and an offset in the low half.
     fn append(&mut self, meta: &[u8], payload: Option<Arc<[u8]>>) -> u64;

@@ -77,6 +77,11 @@ impl<E: Effects> Core<E> {
     fn accept(&mut self, peer: PeerKey, send: Send, incoming: Incoming<'_>) -> Result<()> {
         let Incoming { message, bytes, rank, time_to_live_ms, delay_ms, dedup_id, fingerprints } = incoming;
         let targets = self.route(peer, &message, send.confirm)?;
+        if message.is_persistent() {
+            let chunks = self.peers[peer].uploads.get(&send.session).into_iter().flatten().map(|it| &self.store[*it]);
+            let unwritten: u64 = chunks.filter(|chunk| chunk.address == 0).map(|chunk| u64::from(chunk.length)).sum();
+            self.effects.admit(bytes.len() as u64 + unwritten)?;
+        }
         if send.transacted {
             self.open_transaction(peer, send.session)?;
         }

@@ -235,6 +235,7 @@ impl Recovery {
             core.queue_named(&declared.name);
         }
         core.queue_named("DLQ");
+        core.queues.keys_where(|_| true).into_iter().for_each(|key| core.shed(key));
         let mut dedup_ids: Vec<_> = self.dedup_ids.into_values().collect();
         dedup_ids.sort_unstable_by_key(|remembered| (remembered.until_ms, remembered.id));
         dedup_ids.into_iter().for_each(|remembered| core.remember_dedup_id(remembered));

@@ -2,8 +2,6 @@
 
 use std::collections::VecDeque;
 
-use postern_protocol::charge;
-
 use crate::store::Slot;
 
 pub fn segment_of(address: u64) -> u32 {
@@ -64,15 +62,15 @@ impl Segments {
         self.all.get_mut(segment.checked_sub(self.oldest)? as usize)
     }
 
-    pub fn occupy(&mut self, address: u64, length: u32, slot: Slot) {
-        self.add_live(segment_of(address), charge(length as usize) as i64);
+    pub fn occupy(&mut self, address: u64, bytes: u64, slot: Slot) {
+        self.add_live(segment_of(address), bytes as i64);
         if let Some(segment) = self.get_mut(segment_of(address)) {
             segment.slots.push(slot);
         }
     }
 
-    pub fn vacate(&mut self, address: u64, length: u32) {
-        self.add_live(segment_of(address), -(charge(length as usize) as i64));
+    pub fn vacate(&mut self, address: u64, bytes: u64) {
+        self.add_live(segment_of(address), -(bytes as i64));
     }
 
     /// Does nothing for a segment that is retired, or for segment 0, which stands for none.

@@ -13,6 +13,9 @@ use crate::table::Table;
 
 pub type Slot = u32;
 
+/// At most what the record of a message takes in the journal, without its bytes and its extras.
+const RECORD_BYTES: u64 = 112;
+
 /// One message, however many queues hold it, or one chunk of a long body.
 pub struct Stored {
     pub tag: Tag,
@@ -91,6 +94,8 @@ impl Holder {
 #[derive(Default)]
 pub struct Extras {
     more_holders: Vec<Holder>,
+    /// About what these added to the message's record when it was last written.
+    recorded_bytes: u32,
     pub deliver_at_ms: u64,
     /// The reason, and the queue.
     pub dead: Option<(Box<str>, Box<str>)>,
@@ -146,6 +151,13 @@ impl Stored {
     /// What the message counts for against a queue's size limit.
     pub fn weight(&self) -> u64 {
         charge(self.length as usize) + u64::from(self.chunked_bytes())
+    }
+
+    /// What writing it again would take. Were this too low, compaction would never be satisfied.
+    fn footprint(&self) -> u64 {
+        u64::from(self.length)
+            + RECORD_BYTES
+            + self.extras.as_ref().map_or(0, |extras| u64::from(extras.recorded_bytes))
     }
 
     pub fn has_holders(&self) -> bool {
@@ -224,7 +236,7 @@ impl Store {
             return;
         }
         let stored = self.slots.remove(slot);
-        self.segments.vacate(stored.address, stored.length);
+        self.segments.vacate(stored.address, stored.footprint());
         self.cached_bytes -= stored.body().map_or(0, |body| charge(body.len()));
         stored.chunks().iter().for_each(|chunk| self.release(*chunk));
     }
@@ -232,8 +244,14 @@ impl Store {
     /// Notes where the journal now has a slot's bytes.
     pub fn place(&mut self, slot: Slot, address: u64) {
         let stored = &mut self.slots[slot];
-        self.segments.vacate(stored.address, stored.length);
-        self.segments.occupy(address, stored.length, slot);
+        self.segments.vacate(stored.address, stored.footprint());
+        if let Some(extras) = &mut stored.extras {
+            let names = extras.dead.as_ref().map_or(0, |(reason, queue)| reason.len() + queue.len());
+            extras.recorded_bytes =
+                (32 + names + 16 * (extras.more_holders.len() + extras.chunks.len()) + 24 * extras.last_values.len())
+                    as u32;
+        }
+        self.segments.occupy(address, stored.footprint(), slot);
         (stored.address, stored.reading) = (address, Reading::Idle);
     }
 

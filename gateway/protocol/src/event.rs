@@ -78,6 +78,8 @@ pub enum Event<'a> {
     Welcome(Welcome),
     /// The connection is finished, and resuming it will not help.
     Farewell(Error),
+    /// The disk is full, so all credit to send is void.
+    Revoke,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -54,6 +54,7 @@ impl Machine {
                 self.outbound.forget_through(safe_through);
                 self.lifeline.broker_time_ms = Some(now_ms);
             }
+            Event::Revoke => self.credits = Default::default(),
             Event::Alive => {}
             Event::Welcome(_) => return Err(Code::Protocol.because("the broker sent a second welcome")),
             Event::Farewell(error) => self.fail(error),
