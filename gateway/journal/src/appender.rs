@@ -7,6 +7,7 @@ use crate::format::head::record_bytes;
 use crate::format::index::ENTRY_BYTES;
 use crate::format::{Address, FIRST_BATCH_OFFSET, MAX_RECORD_BYTES};
 use crate::journal::Shared;
+use crate::reserve::Room;
 use crate::writer::Tip;
 
 /// A batch whose own memory has grown beyond this is freed instead of reused.
@@ -54,7 +55,6 @@ pub struct Appender {
     shared: Arc<Shared>,
     pending: Batch,
     segment: u32,
-    capacity_bytes: u64,
     /// Where the next record goes, if it fits.
     offset: u64,
     /// The size that the segment's index has reached. It has to fit too.
@@ -64,7 +64,6 @@ pub struct Appender {
 impl Appender {
     pub(crate) fn new(shared: Arc<Shared>, tip: &Tip) -> Appender {
         Appender {
-            capacity_bytes: shared.options.capacity_bytes(tip.segment),
             shared,
             pending: Batch::default(),
             segment: tip.segment,
@@ -84,10 +83,10 @@ impl Appender {
         let bytes = record_bytes(meta_len, payload_len as u32);
         let entry_bytes = (ENTRY_BYTES + meta.len()) as u64;
 
-        let fits = block_ceiling(self.offset + bytes) + self.index_bytes + entry_bytes <= self.capacity_bytes;
+        let end = block_ceiling(self.offset + bytes) + self.index_bytes + entry_bytes;
+        let fits = end <= self.shared.capacity_bytes(self.segment);
         if !fits && self.offset > FIRST_BATCH_OFFSET {
             self.segment += 1;
-            self.capacity_bytes = self.shared.options.capacity_bytes(self.segment);
             self.offset = FIRST_BATCH_OFFSET;
             self.index_bytes = 0;
         }
@@ -98,6 +97,12 @@ impl Appender {
         self.pending.metas.extend_from_slice(meta);
         self.pending.bytes += bytes as usize;
         address
+    }
+
+    /// How much more can be appended before that takes from the reserve. It is negative once it has.
+    pub fn room_bytes(&self, room: &Room) -> i64 {
+        let passed: u64 = (room.segment..self.segment).map(|segment| self.shared.capacity_bytes(segment)).sum();
+        room.bytes - (passed + self.offset + self.index_bytes) as i64
     }
 
     /// The space that the records appended since the last batch will take.

@@ -1,4 +1,4 @@
-//! The slow work on segments, away from the writer: dropping old ones and prewriting the next.
+//! The slow work on segments, away from the writer: dropping old ones, and reserving and prewriting new ones.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use crate::error::Error;
 use crate::format::control::Manifest;
 use crate::journal::Shared;
+use crate::reserve::{Room, replenish};
 
 /// The writer's request for prewritten space. It is only a hint: without the space, a file grows.
 #[derive(Default)]
@@ -63,14 +64,20 @@ impl Janitor {
 
     /// Takes one short step of prewriting the next segment, if that is wanted. True if there is more to do.
     ///
-    /// A failure harms nothing and is not repeated for that segment. It is the first warning of a full disk.
+    /// A failure harms nothing and is not repeated for that segment.
     pub fn prepare(&mut self) -> Result<bool, Error> {
         let Some(segment) = self.shared.spare.outstanding() else { return Ok(false) };
-        let more = self.shared.storage.prepare(self.shared.options.capacity_bytes(segment));
+        let more = self.shared.storage.prepare(self.shared.capacity_bytes(segment));
         if !matches!(more, Ok(true)) {
             self.shared.spare.served.store(segment, Ordering::Relaxed);
         }
         more
+    }
+
+    /// Brings the reserve to the size that the journal's use calls for, as far as there is space, and says how much
+    /// room that leaves. A full disk is no error.
+    pub fn reserve(&mut self) -> Result<Room, Error> {
+        replenish(&self.shared)
     }
 
     pub fn oldest_segment(&self) -> u32 {

@@ -14,6 +14,7 @@ use crate::janitor::{Janitor, SpareOrder};
 use crate::manifest::{MANIFEST, ManifestFile};
 use crate::reader::{OpenSegments, Reader};
 use crate::recovery::{Recovered, recover};
+use crate::reserve::Reserve;
 use crate::storage::Storage;
 use crate::view::View;
 use crate::writer::{Mark, Writer};
@@ -31,6 +32,11 @@ impl Default for Options {
 }
 
 impl Options {
+    /// Segments small enough that a reserve of a few leaves most of a file system of this size for records.
+    pub fn for_disk(total_bytes: u64) -> Options {
+        Options { segment_bytes: 1 << (total_bytes / 32).clamp(4 << 20, Options::default().segment_bytes).ilog2() }
+    }
+
     pub(crate) fn largest_segment_bytes(&self) -> u64 {
         block_floor(self.segment_bytes.clamp(2 * FIRST_BATCH_OFFSET, 1 << 30))
     }
@@ -48,6 +54,9 @@ impl Options {
 /// their payloads. If [`Writer::wants_spare`], have the [`Janitor`] `prepare`. To free space, append what is still
 /// wanted from the oldest segments again, wait until that is written, and call [`Janitor::drop_through`].
 ///
+/// To outlast a full disk, call [`Janitor::reserve`] at the start, after a drop and if [`Writer::wants_reserve`], and
+/// append only what frees space once [`Appender::room_bytes`] is used up.
+///
 /// To stop, write the last batch, call [`Writer::close`] and drop the other parts, which hold the storage and its lock.
 pub struct Journal {
     pub appender: Appender,
@@ -64,9 +73,17 @@ pub(crate) struct Shared {
     /// The manifest's oldest segment, for those who must not wait while the manifest is written.
     pub oldest: AtomicU32,
     pub spare: SpareOrder,
+    pub reserve: Reserve,
     pub open_segments: OpenSegments,
     /// A written batch on its way back to the appender, which reuses its memory.
     pub spent_batch: Mutex<Option<Batch>>,
+}
+
+impl Shared {
+    /// The size at which a segment is full.
+    pub fn capacity_bytes(&self, segment: u32) -> u64 {
+        self.reserve.limit(self.options.capacity_bytes(segment))
+    }
 }
 
 impl Journal {
@@ -123,6 +140,7 @@ impl Journal {
             oldest: AtomicU32::new(manifest.get().oldest),
             manifest: Mutex::new(manifest),
             spare: SpareOrder::default(),
+            reserve: Reserve::default(),
             open_segments: OpenSegments::default(),
             spent_batch: Mutex::new(None),
         });

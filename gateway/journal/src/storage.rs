@@ -26,11 +26,36 @@ pub trait Storage: Send + Sync {
         Ok(false)
     }
 
+    /// Sees to it that a segment can be written up to `bytes`, at the cost of spares if there is no other space.
+    /// Returns how far it can be written now.
+    fn make_room(&self, _segment: u32, _bytes: u64) -> Result<u64, Error> {
+        Ok(u64::MAX)
+    }
+
+    /// Holds `newest_bytes` for the newest segment, and `spares` times `spare_bytes` for those to come, where nobody
+    /// else can take them. It keeps what it got if the rest is not to be had.
+    fn reserve(&self, _newest: u32, _newest_bytes: u64, _spares: usize, _spare_bytes: u64) -> Result<(), Error> {
+        Ok(())
+    }
+
+    fn stock(&self, _newest: u32) -> Result<Stock, Error> {
+        Ok(Stock { newest_bytes: 0, spare_bytes: Vec::new(), free_bytes: None })
+    }
+
     /// Durably keeps bytes for an operator to look at, and says where. The journal never reads them.
     fn set_aside(&self, name: &str, contents: &[u8]) -> Result<PathBuf, Error>;
 
     /// What errors and logs call a segment.
     fn path(&self, segment: u32) -> PathBuf;
+}
+
+/// The space that a storage holds for records to come, and what more it could take.
+pub struct Stock {
+    /// All that the newest segment holds, written or not.
+    pub newest_bytes: u64,
+    pub spare_bytes: Vec<u64>,
+    /// None if that is not known.
+    pub free_bytes: Option<u64>,
 }
 
 /// An open segment. The journal writes through one handle at a time, and reads through others meanwhile.

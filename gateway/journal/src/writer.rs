@@ -35,6 +35,8 @@ pub struct Writer {
     shared: Arc<Shared>,
     file: Box<dyn Segment>,
     tip: Tip,
+    /// How far `file` can be written without asking for space.
+    held_bytes: u64,
     buffer: Blocks,
     next_sequence: u64,
     /// A moving average of the size of a batch.
@@ -44,7 +46,8 @@ pub struct Writer {
 
 impl Writer {
     pub(crate) fn new(shared: Arc<Shared>, file: Box<dyn Segment>, tip: Tip) -> Writer {
-        Writer { shared, file, tip, buffer: Blocks::default(), next_sequence: 0, typical_batch_bytes: 0, failure: None }
+        let buffer = Blocks::default();
+        Writer { shared, file, tip, held_bytes: 0, buffer, next_sequence: 0, typical_batch_bytes: 0, failure: None }
     }
 
     /// Returns when the batch is durable. Batches must come in the order in which they were taken.
@@ -63,6 +66,11 @@ impl Writer {
     /// Whether [`Janitor::prepare`](crate::Janitor::prepare) has work to do.
     pub fn wants_spare(&self) -> bool {
         self.shared.spare.outstanding().is_some()
+    }
+
+    /// Whether [`Janitor::reserve`](crate::Janitor::reserve) has work to do.
+    pub fn wants_reserve(&self) -> bool {
+        self.shared.reserve.is_outdated()
     }
 
     /// Notes a clean stop in the manifest, so that damage to the last batch cannot pass for a torn tail.
@@ -93,7 +101,8 @@ impl Writer {
             }
             self.write_entries(entries, &mut metas)?;
         }
-        let half_full = self.tip.end > self.shared.options.capacity_bytes(self.tip.segment) / 2;
+        let half_full = self.tip.end > self.shared.capacity_bytes(self.tip.segment) / 2;
+        self.shared.reserve.note(self.tip.segment, half_full);
         let worthwhile = half_full && self.typical_batch_bytes < PREWRITE_BELOW_BATCH_BYTES;
         self.shared.spare.order(worthwhile.then_some(self.tip.segment + 1));
         Ok(())
@@ -103,6 +112,7 @@ impl Writer {
     fn write_entries(&mut self, entries: &[Entry], metas: &mut &[u8]) -> Result<(), Error> {
         let (start, last) = (self.tip.end, &entries[entries.len() - 1]);
         let end = block_ceiling(last.end());
+        self.make_room(end);
         let mut spool = Spool::new(&mut *self.file, &mut self.buffer, start, end - start);
         for entry in entries {
             let (address, payload) = (entry.address, entry.payload());
@@ -122,8 +132,17 @@ impl Writer {
         Ok(())
     }
 
+    /// Space is asked for before a write, because that can be tried again in another way, and a write cannot.
+    fn make_room(&mut self, end: u64) {
+        if end > self.held_bytes {
+            // The write may work all the same, and has the error to report if it does not.
+            self.held_bytes = self.shared.storage.make_room(self.tip.segment, end).unwrap_or(0);
+        }
+    }
+
     /// Seals the segment and starts the next. None of it counts until the manifest names the next as the newest.
     fn roll(&mut self) -> Result<(), Error> {
+        self.make_room(block_ceiling(self.tip.end + self.tip.index.len() as u64));
         let Tip { segment, salt, end, index } = &mut self.tip;
         let mut spool = Spool::new(&mut *self.file, &mut self.buffer, *end, index.len() as u64);
         spool.put(index)?;
@@ -138,7 +157,7 @@ impl Writer {
         *end = FIRST_BATCH_OFFSET;
         index.clear();
         index.shrink_to(WRITE_BYTES as usize);
-        self.file = storage.open(*segment)?;
+        (self.file, self.held_bytes) = (storage.open(*segment)?, 0);
         let mut manifest = self.shared.manifest.lock();
         let rolled = Manifest { newest: *segment, synced: FIRST_BATCH_OFFSET, ..manifest.get() };
         manifest.set(rolled)

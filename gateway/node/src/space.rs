@@ -2,6 +2,7 @@
 
 mod chores;
 mod clock;
+mod fullness;
 mod opening;
 mod workers;
 
@@ -19,6 +20,7 @@ use postern_protocol::{Code, Error};
 use crate::SpaceConfig;
 use chores::Chores;
 use clock::Clock;
+use fullness::Pressure;
 use opening::Rest;
 use workers::Workers;
 
@@ -44,6 +46,7 @@ pub struct Space {
     written_address: AtomicU64,
     /// A moving average.
     sync_micros: AtomicU64,
+    pressure: Pressure,
     workers: Workers,
     rest: Mutex<Option<Rest>>,
     failure: OnceLock<Error>,
@@ -69,6 +72,7 @@ impl Space {
         let turn = catch_unwind(AssertUnwindSafe(|| {
             core.begin_turn(self.clock.now_ms());
             work(&mut core);
+            self.watch_room(&mut core);
             core.end_turn();
         }));
         if turn.is_err() {
@@ -122,7 +126,7 @@ impl Space {
         if debt.0 <= self.begun.load(Relaxed) {
             return;
         }
-        let is_quick = self.sync_micros.load(Relaxed) < QUICK_SYNC.as_micros() as u64;
+        let is_quick = self.sync_micros.load(Relaxed) < QUICK_SYNC.as_micros() as u64 && !self.pressure.is_tight();
         match is_quick.then(|| self.writer.try_lock()).flatten() {
             Some(writer) => _ = self.lead(writer),
             None => self.sync_soon(debt),
@@ -135,6 +139,7 @@ impl Space {
     }
 
     fn lead(&self, mut writer: MutexGuard<'_, Option<Writer>>) -> bool {
+        self.pressure.pace_sync();
         let (position, batch, last_address) = {
             let mut core = self.core.lock();
             let position = core.begin_sync();
@@ -155,7 +160,9 @@ impl Space {
         let micros = started.elapsed().as_micros() as u64;
         self.sync_micros
             .store((self.sync_micros.load(Relaxed) * 7 + micros.min(4 * QUICK_SYNC.as_micros() as u64)) / 8, Relaxed);
-        if journal.wants_spare() {
+        if journal.wants_reserve() {
+            self.ask_for_reserve();
+        } else if journal.wants_spare() {
             self.workers.janitor.ring();
         }
         drop(writer);

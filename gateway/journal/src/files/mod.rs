@@ -5,6 +5,7 @@
 
 pub(crate) mod platform;
 mod segment;
+mod spares;
 
 use std::fs::{self, File, TryLockError};
 use std::io::Write;
@@ -12,19 +13,18 @@ use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
 
-use crate::blocks::{Blocks, block_floor};
 use crate::error::{Doing, Error};
 use crate::manifest::MANIFEST;
-use crate::storage::{Segment, Storage};
+use crate::storage::{Segment, Stock, Storage};
 use segment::SegmentFile;
+use spares::{Spare, Spares, allocate, held_bytes};
 
 const MANIFEST_NAME: &str = "manifest";
 const SEGMENT: &str = "segment";
 const SPARE: &str = "spare";
-const MOST_SPARES: usize = 3;
 
-/// A step of prewriting can hold up a batch behind it in the device, so it is small.
-const PREWRITE_STEP_BYTES: u64 = 1 << 20;
+/// A segment that outgrows its space takes this much at a time.
+const GROWTH_STEP_BYTES: u64 = 1 << 20;
 
 /// A data folder, held against every other owner, in this process or another, until this value is dropped.
 pub struct Files {
@@ -32,31 +32,6 @@ pub struct Files {
     lock: File,
     spares: Mutex<Spares>,
     try_direct: bool,
-}
-
-#[derive(Default)]
-struct Spares {
-    files: Vec<Spare>,
-    last_number: u32,
-}
-
-struct Spare {
-    path: PathBuf,
-    prewritten_bytes: u64,
-}
-
-impl Spares {
-    /// A name whose file does not exist yet.
-    fn fresh(&mut self, folder: &Path) -> Spare {
-        self.last_number = self.last_number.wrapping_add(1);
-        Spare { path: numbered(folder, self.last_number, SPARE), prewritten_bytes: 0 }
-    }
-
-    /// The largest spare, or else a fresh name.
-    fn take(&mut self, folder: &Path) -> Spare {
-        self.files.sort_unstable_by_key(|spare| spare.prewritten_bytes);
-        self.files.pop().unwrap_or_else(|| self.fresh(folder))
-    }
 }
 
 impl Files {
@@ -78,7 +53,7 @@ impl Files {
             let path = numbered(&files.folder, number, SPARE);
             let spares = files.spares.get_mut();
             spares.last_number = spares.last_number.max(number);
-            spares.files.push(Spare { prewritten_bytes: whole_blocks(&path)?, path });
+            spares.files.push(Spare::measure(path)?);
         }
         Ok(files)
     }
@@ -94,6 +69,15 @@ impl Files {
         }
     }
 
+    /// The size of the file system that holds the folder, where the operating system tells.
+    pub fn disk_bytes(&self) -> Result<Option<u64>, Error> {
+        Ok(self.disk()?.map(|disk| disk.total_bytes))
+    }
+
+    fn disk(&self) -> Result<Option<platform::Disk>, Error> {
+        platform::disk(&self.lock).doing("measure the disk of", &self.folder)
+    }
+
     fn numbers(&self, extension: &str) -> Result<Vec<u32>, Error> {
         numbers_in(&self.folder, extension)
     }
@@ -103,14 +87,9 @@ impl Files {
     }
 
     fn rename(&self, from: &Path, to: &Path) -> Result<(), Error> {
-        fs::rename(from, to).doing("rename", from)?;
+        // The new name may need a new block in the folder.
+        self.at_the_cost_of_spares(|| fs::rename(from, to).doing("rename", from))?;
         self.sync_folder()
-    }
-
-    fn write_spare(&self, spare: &Spare, offset: u64, bytes: &[u8]) -> Result<(), Error> {
-        let mut file = SegmentFile::open(platform::private_file().create(true), spare.path.clone(), self.try_direct)?;
-        file.write(offset, bytes)?;
-        file.sync()
     }
 }
 
@@ -146,31 +125,41 @@ impl Storage for Files {
 
     fn remove(&self, segment: u32, reusable_bytes: u64) -> Result<(), Error> {
         let path = self.path(segment);
-        let prewritten_bytes = whole_blocks(&path)?;
-        if prewritten_bytes > reusable_bytes || self.spares.lock().files.len() >= MOST_SPARES {
+        let retired = Spare::measure(path.clone())?;
+        if retired.prewritten_bytes > reusable_bytes || !self.spares.lock().has_place() {
             fs::remove_file(&path).doing("remove", &path)?;
             return self.sync_folder();
         }
-        let spare = Spare { prewritten_bytes, ..self.spares.lock().fresh(&self.folder) };
+        let spare = Spare { path: self.spares.lock().fresh(&self.folder).path, ..retired };
         self.rename(&path, &spare.path)?;
         self.spares.lock().files.push(spare);
         Ok(())
     }
 
     fn prepare(&self, bytes: u64) -> Result<bool, Error> {
-        // The lock is held through the step, so that `create` waits for a half-made spare and does not start another.
-        let mut spares = self.spares.lock();
-        let mut spare = spares.take(&self.folder);
-        let step = bytes.saturating_sub(spare.prewritten_bytes).min(PREWRITE_STEP_BYTES);
-        let mut written = Ok(());
-        if step > 0 {
-            written = self.write_spare(&spare, spare.prewritten_bytes, &Blocks::zeroed(step as usize));
-            spare.prewritten_bytes += if written.is_ok() { step } else { 0 };
-        }
-        let more = spare.prewritten_bytes < bytes;
-        spares.files.push(spare);
-        parking_lot::MutexGuard::unlock_fair(spares);
-        written.map(|()| more)
+        self.prewrite_step(bytes)
+    }
+
+    fn make_room(&self, segment: u32, bytes: u64) -> Result<u64, Error> {
+        let path = self.path(segment);
+        let wanted = bytes.next_multiple_of(GROWTH_STEP_BYTES);
+        let is_held = self.at_the_cost_of_spares(|| allocate(&platform::private_file(), &path, wanted))?;
+        Ok(if is_held { held_bytes(&path)?.max(wanted) } else { u64::MAX })
+    }
+
+    fn reserve(&self, newest: u32, newest_bytes: u64, spares: usize, spare_bytes: u64) -> Result<(), Error> {
+        self.spares.lock().wanted = spares;
+        self.allocate_if_free(&platform::private_file(), &self.path(newest), newest_bytes)?;
+        while self.reserve_step(spare_bytes)? {}
+        Ok(())
+    }
+
+    fn stock(&self, newest: u32) -> Result<Stock, Error> {
+        Ok(Stock {
+            newest_bytes: held_bytes(&self.path(newest))?,
+            spare_bytes: self.spares.lock().files.iter().map(|spare| spare.held_bytes).collect(),
+            free_bytes: self.disk()?.map(|disk| disk.free_bytes),
+        })
     }
 
     fn set_aside(&self, name: &str, contents: &[u8]) -> Result<PathBuf, Error> {
@@ -208,10 +197,6 @@ fn numbers_in(folder: &Path, extension: &str) -> Result<Vec<u32>, Error> {
         numbers.extend(number.filter(|&number| number > 0 && path == numbered(folder, number, extension)));
     }
     Ok(numbers)
-}
-
-fn whole_blocks(path: &Path) -> Result<u64, Error> {
-    Ok(block_floor(fs::metadata(path).doing("measure", path)?.len()))
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! The file operations that differ between operating systems.
 
-use std::fs::{DirBuilder, File, OpenOptions};
+use std::fs::{DirBuilder, File, Metadata, OpenOptions};
 use std::io;
 use std::path::Path;
 
@@ -59,6 +59,46 @@ pub(super) fn forget_cached_pages(file: &File) {
 
 #[cfg(not(target_os = "linux"))]
 pub(super) fn forget_cached_pages(_file: &File) {}
+
+pub(super) struct Disk {
+    pub total_bytes: u64,
+    pub free_bytes: u64,
+}
+
+/// The file system that holds a file. None if it states no size, as a tmpfs with no limit does not.
+#[cfg(unix)]
+pub(super) fn disk(file: &File) -> io::Result<Option<Disk>> {
+    let stated = rustix::fs::fstatvfs(file)?;
+    let [total_bytes, free_bytes] = [stated.f_blocks, stated.f_bavail].map(|it| it.saturating_mul(stated.f_frsize));
+    Ok((total_bytes > 0).then_some(Disk { total_bytes, free_bytes }))
+}
+
+#[cfg(not(unix))]
+pub(super) fn disk(_file: &File) -> io::Result<Option<Disk>> {
+    Ok(None)
+}
+
+/// Takes space for the start of a file without writing it or changing its length. False where that cannot be done.
+#[cfg(target_os = "linux")]
+pub(super) fn allocate(file: &File, bytes: u64) -> io::Result<bool> {
+    match rustix::io::retry_on_intr(|| rustix::fs::fallocate(file, rustix::fs::FallocateFlags::KEEP_SIZE, 0, bytes)) {
+        Err(rustix::io::Errno::OPNOTSUPP | rustix::io::Errno::NOSYS) => Ok(false),
+        outcome => Ok(outcome.map(|()| true)?),
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(super) fn allocate(_file: &File, _bytes: u64) -> io::Result<bool> {
+    Ok(false)
+}
+
+/// The space that a file has taken, within its length or beyond.
+pub(super) fn allocated_bytes(file: &Metadata) -> u64 {
+    #[cfg(unix)]
+    return std::os::unix::fs::MetadataExt::blocks(file) * 512;
+    #[cfg(windows)]
+    return file.len();
+}
 
 pub(super) fn read_at(file: &File, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
     #[cfg(unix)]

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use postern_core::{Effects, Load, Receipt, Right};
-use postern_journal::Appender;
-use postern_protocol::{Destination, Event, Result};
+use postern_journal::{Appender, Room};
+use postern_protocol::{Code, Destination, Event, Result};
 use smallvec::SmallVec;
 
 use crate::outlet::Outlet;
@@ -15,11 +15,24 @@ pub struct Chores {
     pub appender: Option<Appender>,
     /// It is also the answer once the appender is gone, as the core's addresses must never go back.
     pub last_address: u64,
+    /// As the janitor last found it.
+    pub room: Option<Room>,
+    /// What senders are told when there is no room.
+    pub disk_full: String,
     /// Those that have something new to flush.
     pub touched: SmallVec<[Arc<Outlet>; 16]>,
     pub receipts: SmallVec<[[u8; 16]; 4]>,
     pub loads: Vec<Load>,
     pub drop_through: Option<u32>,
+}
+
+impl Chores {
+    /// The last measure of the room, and what is left of it.
+    #[inline]
+    pub fn room_left(&self) -> Option<(&Room, i64)> {
+        let room = self.room.as_ref()?;
+        Some((room, self.appender.as_ref()?.room_bytes(room)))
+    }
 }
 
 impl Effects for Chores {
@@ -40,6 +53,17 @@ impl Effects for Chores {
     #[inline]
     fn authorize(&self, link: &Arc<Outlet>, right: Right, destination: Destination<'_>) -> Result<()> {
         link.authorize(right, destination)
+    }
+
+    #[inline]
+    fn admit(&self, bytes: u64) -> Result<()> {
+        // Half of a spare is for what was on its way when credit ended.
+        match self.room_left() {
+            Some((room, left_bytes)) if bytes as i64 > left_bytes + room.segment_bytes as i64 / 2 => {
+                Err(Code::Limit.because(format!("a message of {bytes} bytes cannot be stored: {}", self.disk_full)))
+            }
+            _ => Ok(()),
+        }
     }
 
     fn append(&mut self, meta: &[u8], payload: Option<Arc<[u8]>>) -> u64 {

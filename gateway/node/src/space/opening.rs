@@ -10,11 +10,11 @@ use postern_core::{Receipt, Recovery, StoreFacts};
 use postern_journal::{Files, Journal, Mark, Options, Receipts};
 use postern_protocol::{Code, Error, Result};
 
-use super::{Chores, Clock, Space, Workers};
+use super::{Chores, Clock, Pressure, Space, Workers};
 use crate::SpaceConfig;
 
 /// The garbage that a journal may hold on top of as much as is live.
-const SLACK_BYTES: u64 = 128 << 20;
+const SLACK_SEGMENTS: u64 = 2;
 
 /// A space with no threads and no hold on its folder, which still has its memory.
 pub struct Rest(Option<Mark>);
@@ -23,14 +23,18 @@ fn storage(error: postern_journal::Error) -> Error {
     Code::Storage.because(error.to_string())
 }
 
-fn lock(folder: &Path, patience: Duration) -> Result<Arc<Files>> {
+fn lock(folder: &Path, patience: Duration) -> Result<(Arc<Files>, Options)> {
     let started = Instant::now();
     loop {
         match Files::open(folder) {
             Err(postern_journal::Error::Locked { .. }) if started.elapsed() < patience => {
                 std::thread::sleep(Duration::from_millis(10))
             }
-            opened => return opened.map(Arc::new).map_err(storage),
+            opened => {
+                let files = opened.map_err(storage)?;
+                let options = files.disk_bytes().map_err(storage)?.map(Options::for_disk).unwrap_or_default();
+                return Ok((Arc::new(files), options));
+            }
         }
     }
 }
@@ -38,16 +42,20 @@ fn lock(folder: &Path, patience: Duration) -> Result<Arc<Files>> {
 impl Space {
     pub fn open(config: SpaceConfig, folder: Option<PathBuf>, lock_patience: Duration) -> Result<Arc<Self>> {
         let (mut recovery, mut chores) = (Recovery::default(), Chores::default());
-        let mut facts = StoreFacts { id: 0, journaled: folder.is_some(), slack_bytes: SLACK_BYTES };
+        let mut facts = StoreFacts { id: 0, journaled: folder.is_some(), slack_bytes: 0 };
         let (mut writer, mut receipts, mut disk) = (None, None, None);
         if let Some(folder) = &folder {
             let replay = |record: postern_journal::Record<'_>| {
                 recovery.replay(record.address.0, record.meta, record.payload_len)
             };
-            let journal = Journal::open(lock(folder, lock_patience)?, Options::default(), replay).map_err(storage)?;
+            let (files, options) = lock(folder, lock_patience)?;
+            facts.slack_bytes = SLACK_SEGMENTS * options.segment_bytes;
+            let mut journal = Journal::open(files, options, replay).map_err(storage)?;
             let (ring, found) = Receipts::open(folder, journal.store_id()).map_err(storage)?;
             found.into_iter().for_each(|receipt| recovery.receipt(Receipt(receipt)));
             facts.id = u128::from_le_bytes(journal.store_id().0);
+            chores.room = Some(journal.janitor.reserve().map_err(storage)?);
+            chores.disk_full = format!("the disk that holds {} is full", folder.display());
             (chores.appender, writer) = (Some(journal.appender), Some(journal.writer));
             (receipts, disk) = (Some((ring, 0)), Some((journal.reader, journal.janitor)));
         } else {
@@ -65,6 +73,7 @@ impl Space {
             begun: AtomicU64::new(0),
             written_address: AtomicU64::new(0),
             sync_micros: AtomicU64::new(0),
+            pressure: Pressure::default(),
             workers: Workers::default(),
             rest: Mutex::new(None),
             failure: OnceLock::new(),
@@ -89,11 +98,9 @@ impl Space {
         let Some(Rest(mark)) = &*rest else { return Ok(true) };
         let mut disk = None;
         if let (Some(folder), Some(mark)) = (&self.folder, mark) {
-            let Some(journal) =
-                Journal::reopen(lock(folder, lock_patience)?, Options::default(), mark).map_err(storage)?
-            else {
-                return Ok(false);
-            };
+            let (files, options) = lock(folder, lock_patience)?;
+            let Some(mut journal) = Journal::reopen(files, options, mark).map_err(storage)? else { return Ok(false) };
+            self.core.lock().effects.room = Some(journal.janitor.reserve().map_err(storage)?);
             *self.receipts.lock() = Some((Receipts::open(folder, journal.store_id()).map_err(storage)?.0, 0));
             *self.writer.lock() = Some(journal.writer);
             self.core.lock().effects.appender = Some(journal.appender);

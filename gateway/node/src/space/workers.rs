@@ -152,7 +152,7 @@ impl Space {
 
     fn tidy(&self, mut janitor: Janitor) {
         loop {
-            let goes_on = self.workers.janitor.wait(Duration::MAX);
+            let goes_on = self.workers.janitor.wait(self.pressure.patience());
             let through = self.workers.drop_through.swap(0, SeqCst);
             if through > 0
                 && let Err(error) = janitor.drop_through(through)
@@ -162,9 +162,11 @@ impl Space {
             if !goes_on {
                 return;
             }
+            self.replenish(&mut janitor, through > 0);
             match janitor.prepare() {
                 Ok(true) => self.workers.janitor.ring(),
                 Ok(false) => {}
+                Err(error) if error.is_disk_full() => {}
                 Err(error) => tracing::warn!("{error}"),
             }
         }
