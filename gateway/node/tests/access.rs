@@ -3,8 +3,8 @@
 use std::sync::LazyLock;
 use std::thread;
 
-use postern_node::Right::{Admin, Browse, Create, Receive, Send};
-use postern_node::{Allow, Right, Rights, User, Users, hash_password};
+use postern_core::Right::{self, Admin, Browse, Create, Receive, Send};
+use postern_node::{Allow, Rights, User, Users, hash_password};
 use postern_protocol::{Code, Destination, Kind, Pattern};
 
 const PASSWORD: &str = "pässword 😀";

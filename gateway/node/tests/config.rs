@@ -2,8 +2,9 @@
 
 use std::fs;
 
-use postern_node::{Binding, Config, Listen, Right, SpaceConfig, hash_password};
-use postern_protocol::{Code, Result};
+use postern_core::Right;
+use postern_node::{Config, Listen, SpaceConfig, hash_password};
+use postern_protocol::{Binding, Code, Result};
 use tempfile::TempDir;
 
 /// The example of the manual, so that it cannot go stale.
@@ -60,10 +61,11 @@ fn the_example_of_the_manual_is_read_in_full() {
     assert!(!format!("{config:?}").contains("argon2"));
     let space = &config.spaces[0];
     assert_eq!(space.allow[0].rights, [Right::Send, Right::Receive, Right::Create]);
-    let policy = space.settings.policy("orders.new");
+    let policy = space.settings.policy("orders.new", false);
     assert_eq!((policy.max_deliveries, policy.redelivery_delay_ms, policy.max_size_bytes), (5, 2000, 10 << 30));
     assert_eq!(policy.dead_letter_queue, "orders.dead");
-    let bindings: Vec<_> = space.jndi.iter().map(|entry| (&*entry.name, entry.binding.clone())).collect();
+    let bindings: Vec<_> =
+        space.settings.served_names.iter().map(|entry| (&*entry.name, entry.binding.clone())).collect();
     let expected = [
         ("jms/Factory", Binding::Factory { client_id: Some("branch-7".into()) }),
         ("jms/NewOrders", Binding::Queue("orders.new".into())),
@@ -96,7 +98,7 @@ fn every_setting_reaches_its_field() {
          </space></postern>",
     );
     let Config { busy_poll, spaces, .. } = config.unwrap();
-    let (settings, policy) = (&spaces[0].settings, spaces[0].settings.policy("q"));
+    let (settings, policy) = (&spaces[0].settings, spaces[0].settings.policy("q", false));
     assert_eq!(
         (busy_poll, &*spaces[0].name, settings.auto_create, settings.cache_bytes),
         (false, "a", false, 1_000_000)
@@ -112,8 +114,8 @@ fn an_exact_name_wins_over_patterns_and_a_later_pattern_over_an_earlier() {
     let rules = "<queue name='a.b' max-deliveries='1'/><queue match='#' max-deliveries='2' exclusive='true'/>
                  <queue match='a.*' max-deliveries='3'/>";
     let settings = space(rules).settings;
-    assert_eq!(["a.b", "x", "a.c"].map(|name| settings.policy(name).max_deliveries), [1, 2, 3]);
-    assert!(settings.policy("a.b").exclusive);
+    assert_eq!(["a.b", "x", "a.c"].map(|name| settings.policy(name, false).max_deliveries), [1, 2, 3]);
+    assert!(settings.policy("a.b", false).exclusive);
 }
 
 #[test]
