@@ -107,6 +107,11 @@ pub(crate) fn survey(storage: &dyn Storage, report: &mut Report) -> Result<Surve
         return Err(Error::NoJournal { file: storage.path(MANIFEST) });
     }
     let manifest = survey_manifest(storage, &listed, report)?;
+    if (manifest.newest - manifest.oldest) as usize > listed.len() + WIDEST_GAP_SEGMENTS as usize {
+        let reason =
+            "it lists far more segments than there are; move it out of the folder, and salvage makes a new one";
+        return Err(beyond_repair(storage, MANIFEST, reason));
+    }
     let manifest_is_damaged = !report.damage.is_empty();
     let mut damaged = Vec::new();
     for segment in manifest.oldest..=manifest.newest {
@@ -134,20 +139,27 @@ fn survey_manifest(storage: &dyn Storage, listed: &[u32], report: &mut Report) -
     }
 
     let segments = listed.strip_prefix(&[MANIFEST]).unwrap_or(listed);
-    let beyond_repair = |segment, reason: &str| {
-        Error::io("make sense of", &storage.path(segment), std::io::Error::other(reason.to_owned()))
-    };
     if let Some(pair) = listed.windows(2).find(|pair| pair[0] != MANIFEST && pair[1] - pair[0] > WIDEST_GAP_SEGMENTS) {
-        return Err(beyond_repair(pair[1], "its number is far beyond the others; move it out of the folder"));
+        return Err(beyond_repair(storage, pair[1], "its number is far beyond the others; move it out of the folder"));
     }
     let (identity, oldest) = match read {
         Some(manifest) => (manifest.identity, manifest.oldest),
         None => match identity_from_headers(storage, segments)? {
             Some(identity) => (identity, segments[0]),
-            None => return Err(beyond_repair(MANIFEST, "no segment's header can be read either; restore a backup")),
+            None => {
+                return Err(beyond_repair(
+                    storage,
+                    MANIFEST,
+                    "no segment's header can be read either; restore a backup",
+                ));
+            }
         },
     };
     Ok(Manifest { identity, oldest, newest: listed[listed.len() - 1], synced: FIRST_BATCH_OFFSET, stamp: [0; 8] })
+}
+
+fn beyond_repair(storage: &dyn Storage, segment: u32, reason: &'static str) -> Error {
+    Error::io("make sense of", &storage.path(segment), std::io::Error::other(reason))
 }
 
 fn identity_from_headers(storage: &dyn Storage, segments: &[u32]) -> Result<Option<Identity>, Error> {

@@ -199,15 +199,33 @@ fn a_segment_of_another_store_or_number_stops_the_start() {
     }
 }
 
+/// Sets a byte of a file's first block, and mends that block's checksum.
+fn forge(disk: &Disk, segment: u32, offset: usize, byte: u8) {
+    disk.tamper(segment, |bytes| {
+        bytes[offset] = byte;
+        let crc = crc32fast::hash(&bytes[..BLOCK_BYTES - 4]);
+        bytes[BLOCK_BYTES - 4..BLOCK_BYTES].copy_from_slice(&crc.to_le_bytes());
+    });
+}
+
+#[test]
+fn a_manifest_that_lists_billions_of_segments_stops_the_tools_until_it_is_moved_away() {
+    let (disk, stored) = stopped();
+    let top_of_newest = 39;
+    forge(&disk, 0, top_of_newest, 0x7f);
+    for report in [verify(&disk), salvage(&disk)] {
+        assert!(report.to_string().contains("faulty/0: it lists far more segments than there are"), "{report}");
+    }
+    disk.remove(0, 0).unwrap();
+    assert!(salvage(&disk).failure.is_none());
+    assert_eq!(records(&disk), stored);
+}
+
 #[test]
 fn a_newer_format_is_refused_untouched_by_start_and_salvage() {
     for segment in [0, 1, 3] {
         let (disk, _) = killed();
-        disk.tamper(segment, |bytes| {
-            bytes[8] = 2;
-            let crc = crc32fast::hash(&bytes[..BLOCK_BYTES - 4]);
-            bytes[BLOCK_BYTES - 4..BLOCK_BYTES].copy_from_slice(&crc.to_le_bytes());
-        });
+        forge(&disk, segment, 8, 2);
         let before = disk.contents();
         assert!(matches!(load(share(&disk), TINY), Err(Error::NewerFormat { found: 2, .. })));
         assert!(matches!(salvage(&disk).failure, Some(Error::NewerFormat { found: 2, .. })));

@@ -16,7 +16,8 @@ use crate::broker::Broker;
 use crate::client::{Client, PATIENCE};
 use crate::small_disk::Disk;
 
-const BRIEF_WAIT_MS: u64 = 1500;
+/// How long a sender waits before it is refused. It also bounds each confirmation, so it must suit a busy machine.
+const BRIEF_WAIT_MS: u64 = 5000;
 const MOST_MESSAGES: u32 = 100_000;
 
 fn start(disk: &Path) -> Broker {

@@ -51,7 +51,8 @@ impl Disk {
             let is_required = matches!(self, Self::Tmpfs(_)) && std::env::var("CI").is_ok_and(|ci| ci == "true");
             assert!(!is_required, "{self:?} cannot be mounted, even with unshare");
             // Not `eprintln`, whose output is hidden when a test passes.
-            return writeln!(std::io::stderr(), "SKIPPED: {name}, because {self:?} cannot be mounted here").unwrap();
+            let note = format!("SKIPPED: {name}, because {self:?} cannot be mounted here\n");
+            return std::io::stderr().write_all(note.as_bytes()).unwrap();
         };
         let program = std::env::current_exe().unwrap();
         let output = unshared(flags, &[program.to_str().unwrap(), "--exact", &name]).unwrap();
