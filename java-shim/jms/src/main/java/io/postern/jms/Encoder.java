@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 /** A growing array that the parts of the message format are written to. */
 final class Encoder {
   private static final int MIN_CAPACITY = 64;
+  private static final int MAX_CAPACITY = Integer.MAX_VALUE - 8;
 
   /** Up to this length a plain loop is quicker than setting up a charset encoder. */
   private static final int SHORT_CHARS = 48;
@@ -34,9 +35,14 @@ final class Encoder {
 
   void reserve(int count) {
     if (count > bytes.length - length) {
-      int needed = Math.addExact(length, count);
-      bytes = Arrays.copyOf(bytes, Math.max(needed, Math.max(2 * bytes.length, MIN_CAPACITY)));
+      bytes = Arrays.copyOf(bytes, grownCapacity(bytes.length, Math.addExact(length, count)));
     }
+  }
+
+  /** Doubles up to the longest array. Growing by less would copy the array on every write. */
+  static int grownCapacity(int capacity, int needed) {
+    int doubled = (int) Math.min(2L * capacity, MAX_CAPACITY);
+    return Math.max(needed, Math.max(doubled, MIN_CAPACITY));
   }
 
   void putByte(int value) {
