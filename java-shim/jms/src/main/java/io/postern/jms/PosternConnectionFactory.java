@@ -175,6 +175,15 @@ public class PosternConnectionFactory
     setOption("user", user);
   }
 
+  public @Nullable String getUserName() {
+    return getUser();
+  }
+
+  /** The same as {@link #setUser}, as ActiveMQ's bean definitions spell it. */
+  public void setUserName(@Nullable String user) {
+    setUser(user);
+  }
+
   public @Nullable String getPassword() {
     return option("password");
   }
@@ -206,6 +215,15 @@ public class PosternConnectionFactory
 
   public void setCompress(boolean compress) {
     setOption("compress", Boolean.toString(compress));
+  }
+
+  public boolean isUseCompression() {
+    return isCompress();
+  }
+
+  /** The same as {@link #setCompress}, as ActiveMQ's bean definitions spell it. */
+  public void setUseCompression(boolean compress) {
+    setCompress(compress);
   }
 
   public boolean isBusyPoll() {

@@ -36,6 +36,17 @@ class PosternConnectionFactoryTest {
   }
 
   @Test
+  void activeMqsSpellingsAreBeanPropertiesToo() throws Exception {
+    var factory = new PosternConnectionFactory("memory:a");
+    Class<?> type = factory.getClass();
+    new PropertyDescriptor("userName", type).getWriteMethod().invoke(factory, "web");
+    new PropertyDescriptor("useCompression", type).getWriteMethod().invoke(factory, true);
+    assertThat(factory.options()).containsEntry("user", "web").containsEntry("compress", "true");
+    assertThat(factory.getUserName()).isEqualTo("web");
+    assertThat(factory.isUseCompression()).isTrue();
+  }
+
+  @Test
   void aSetterWinsOverTheUrlUntilItIsGivenNull() throws Exception {
     var factory = new PosternConnectionFactory();
     factory.setClientID("from-setter");
