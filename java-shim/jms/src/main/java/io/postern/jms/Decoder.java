@@ -186,10 +186,10 @@ final class Decoder {
   }
 
   /** Reads names and values to the end. A name that the target already has keeps its value. */
-  void getAll(NamedValues target) throws JMSException {
+  void getAll(NamedValues target, @Nullable String except) throws JMSException {
     while (hasMore()) {
       String name = getString();
-      if (target.contains(name)) {
+      if (target.contains(name) || name.equals(except)) {
         skipValue();
       } else {
         target.put(name, getValue());

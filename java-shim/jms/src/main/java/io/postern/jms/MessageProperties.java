@@ -13,6 +13,9 @@ import org.jspecify.annotations.Nullable;
 abstract class MessageProperties extends MessageHeaders {
   static final String DELIVERY_COUNT = "JMSXDeliveryCount";
 
+  /** Not shown on a received message, or each application that passes it on would delay it anew. */
+  private static final String SCHEDULED_DELAY = "AMQ_SCHEDULED_DELAY";
+
   private boolean received;
 
   /** What was set; or, for a received message, what was decoded in order to list the names. */
@@ -28,8 +31,7 @@ abstract class MessageProperties extends MessageHeaders {
   /** Writes the properties for a send. What a broker said of an earlier delivery stays behind. */
   final void putProperties(PropertyNames names, Encoder out) throws JMSException {
     if (received) {
-      int start = sentProperties().position();
-      out.putBytes(delivery, start, headEnd() - start);
+      putReceivedProperties(out);
     } else if (properties != null) {
       for (int i = 0; i < properties.size(); i++) {
         if (names.put(properties.name(i), out)) {
@@ -37,6 +39,18 @@ abstract class MessageProperties extends MessageHeaders {
         }
       }
     }
+  }
+
+  private void putReceivedProperties(Encoder out) throws JMSException {
+    Decoder in = sentProperties();
+    int start = in.position();
+    if (in.find(SCHEDULED_DELAY)) {
+      int found = in.position() - SCHEDULED_DELAY.length() - Integer.BYTES;
+      out.putBytes(delivery, start, found - start);
+      in.skipValue();
+      start = in.position();
+    }
+    out.putBytes(delivery, start, headEnd() - start);
   }
 
   private Decoder brokerProperties() {
@@ -56,6 +70,7 @@ abstract class MessageProperties extends MessageHeaders {
     }
     return received
         && name != null
+        && !name.equals(SCHEDULED_DELAY)
         && (name.equals(DELIVERY_COUNT)
             || brokerProperties().find(name)
             || sentProperties().find(name));
@@ -66,7 +81,7 @@ abstract class MessageProperties extends MessageHeaders {
     if (properties != null) {
       return properties.get(name);
     }
-    if (!received || name == null) {
+    if (!received || name == null || name.equals(SCHEDULED_DELAY)) {
       return null;
     }
     if (name.equals(DELIVERY_COUNT)) {
@@ -85,8 +100,8 @@ abstract class MessageProperties extends MessageHeaders {
     if (properties == null && received) {
       // Whoever lists the names reads them all next, which would take quadratic time in place.
       NamedValues decoded = new NamedValues();
-      brokerProperties().getAll(decoded);
-      sentProperties().getAll(decoded);
+      brokerProperties().getAll(decoded, null);
+      sentProperties().getAll(decoded, SCHEDULED_DELAY);
       decoded.put(DELIVERY_COUNT, deliveryCount());
       properties = decoded;
     }

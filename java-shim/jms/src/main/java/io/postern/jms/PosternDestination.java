@@ -63,6 +63,20 @@ public abstract class PosternDestination implements Destination, Serializable {
     }
   }
 
+  /**
+   * Makes the queue or topic that an application names. Reply addresses travel as text, so the name
+   * may be that of a temporary one, and a reply to an ordinary queue of that name would never be
+   * read.
+   */
+  static PosternDestination named(byte kind, String name, PosternConnection connection)
+      throws JMSException {
+    PosternDestination ordinary = of(kind, name, null);
+    if (!TemporaryDestination.isName(ordinary.checkedName())) {
+      return ordinary;
+    }
+    return of(kind == QUEUE ? TEMPORARY_QUEUE : TEMPORARY_TOPIC, name, connection);
+  }
+
   /** Returns the name that the broker knows this destination by. */
   public String getPhysicalName() {
     return physicalName;

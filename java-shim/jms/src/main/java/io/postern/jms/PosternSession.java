@@ -268,9 +268,7 @@ public class PosternSession implements Session, QueueSession, TopicSession {
   @Override
   public Queue createQueue(String name) throws JMSException {
     checkOpenFor(Domain.QUEUES);
-    PosternQueue queue = new PosternQueue(name);
-    queue.checkedName();
-    return queue;
+    return PosternDestination.named(PosternDestination.QUEUE, name, connection).asQueue();
   }
 
   @Override
@@ -282,9 +280,7 @@ public class PosternSession implements Session, QueueSession, TopicSession {
   @Override
   public Topic createTopic(String name) throws JMSException {
     checkOpenFor(Domain.TOPICS);
-    PosternTopic topic = new PosternTopic(name);
-    topic.checkedName();
-    return topic;
+    return PosternDestination.named(PosternDestination.TOPIC, name, connection).asTopic();
   }
 
   @Override

@@ -17,6 +17,12 @@ abstract class TemporaryDestination extends PosternDestination {
     this.connection = connection;
   }
 
+  /** Whether a name has the form that Rust gives these: a mark of the connection, and a number. */
+  static boolean isName(String name) {
+    // The first test spares every ordinary name the cost of a regular expression.
+    return name.startsWith("temporary-") && name.matches("temporary-[0-9a-f]{32}-[0-9]+");
+  }
+
   public final void delete() throws JMSException {
     if (connection == null) {
       throw Errors.illegalState("only the connection that made " + this + " can delete it");
