@@ -206,3 +206,23 @@ fn a_quiet_folder_takes_little_space() {
     let bytes: u64 = files.map(|file| file.unwrap().metadata().unwrap().blocks() * 512).sum();
     assert!(bytes < 4 << 20, "{bytes} bytes");
 }
+
+#[test]
+fn senders_that_outrun_their_consumers_are_held_to_their_pace_and_never_refused() {
+    Disk::Tmpfs(32).run(|disk| {
+        let (broker, bytes) = (&start(disk), 32 << 10);
+        let stored = send_until_full(broker, "q0", 0, bytes);
+        std::thread::scope(|scope| {
+            for (queue, first) in [("q0", stored), ("q1", 0)] {
+                scope.spawn(move || drain(broker, queue, 0..first + 1000, bytes));
+                scope.spawn(move || {
+                    let client = broker.connect(Options::default());
+                    let session = client.session(Mode::Auto);
+                    for body in (first..first + 1000).map(|number| body(number, bytes)) {
+                        client.send(session, &Draft::new(Destination::queue(queue), &body)).unwrap();
+                    }
+                });
+            }
+        });
+    });
+}
