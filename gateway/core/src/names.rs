@@ -3,7 +3,7 @@
 //! An idiom of another broker that Postern lacks is refused by name. Taken as an ordinary name, it
 //! would make a queue that nobody reads.
 
-use postern_protocol::{Code, Destination, Kind, Result, is_wildcard, limits, spelling};
+use postern_protocol::{Code, Destination, Kind, Result, is_wildcard, limits};
 
 const OPTIONS: [&str; 4] = ["consumer.exclusive", "exclusive", "last-value", "last-value-key"];
 
@@ -46,8 +46,8 @@ pub fn check<'a>(destination: Destination<'a>, purpose: Use) -> Result<Options<'
         match (option, value.to_ascii_lowercase().parse::<bool>()) {
             _ if !OPTIONS.contains(&option) => {
                 return refuse(&format!(
-                    "the option '{option}' is not supported; {}",
-                    spelling::suggestion(option, &OPTIONS)
+                    "the option '{option}' is not supported; those that are: {}",
+                    OPTIONS.join(", ")
                 ));
             }
             _ if destination.kind != Kind::Queue => return refuse(&format!("the option '{option}' is for queues")),

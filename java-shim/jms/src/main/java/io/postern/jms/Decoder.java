@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import jakarta.jms.Destination;
 import jakarta.jms.JMSException;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -186,10 +187,10 @@ final class Decoder {
   }
 
   /** Reads names and values to the end. A name that the target already has keeps its value. */
-  void getAll(NamedValues target, @Nullable String except) throws JMSException {
+  void getAll(NamedValues target, String... except) throws JMSException {
     while (hasMore()) {
       String name = getString();
-      if (target.contains(name) || name.equals(except)) {
+      if (target.contains(name) || Arrays.asList(except).contains(name)) {
         skipValue();
       } else {
         target.put(name, getValue());

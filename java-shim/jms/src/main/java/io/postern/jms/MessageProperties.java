@@ -16,6 +16,9 @@ abstract class MessageProperties extends MessageHeaders {
   /** Not shown on a received message, or each application that passes it on would delay it anew. */
   private static final String SCHEDULED_DELAY = "AMQ_SCHEDULED_DELAY";
 
+  /** Not sent on, or a message that is retried would be dropped as a repeat of itself. */
+  private static final String DEDUP_ID = "JMS_Postern_DedupId";
+
   private boolean received;
 
   /** What was set; or, for a received message, what was decoded in order to list the names. */
@@ -31,26 +34,30 @@ abstract class MessageProperties extends MessageHeaders {
   /** Writes the properties for a send. What a broker said of an earlier delivery stays behind. */
   final void putProperties(PropertyNames names, Encoder out) throws JMSException {
     if (received) {
-      putReceivedProperties(out);
+      putReceivedProperties(names, out);
     } else if (properties != null) {
-      for (int i = 0; i < properties.size(); i++) {
-        if (names.put(properties.name(i), out)) {
-          out.putValue(properties.value(i));
-        }
-      }
+      putAll(properties, names, out);
     }
   }
 
-  private void putReceivedProperties(Encoder out) throws JMSException {
-    Decoder in = sentProperties();
-    int start = in.position();
-    if (in.find(SCHEDULED_DELAY)) {
-      int found = in.position() - SCHEDULED_DELAY.length() - Integer.BYTES;
-      out.putBytes(delivery, start, found - start);
-      in.skipValue();
-      start = in.position();
+  private void putReceivedProperties(PropertyNames names, Encoder out) throws JMSException {
+    if (!sentProperties().find(SCHEDULED_DELAY) && !sentProperties().find(DEDUP_ID)) {
+      int start = sentProperties().position();
+      out.putBytes(delivery, start, headEnd() - start);
+      return;
     }
-    out.putBytes(delivery, start, headEnd() - start);
+    NamedValues kept = new NamedValues();
+    sentProperties().getAll(kept, SCHEDULED_DELAY, DEDUP_ID);
+    putAll(kept, names, out);
+  }
+
+  private static void putAll(NamedValues values, PropertyNames names, Encoder out)
+      throws JMSException {
+    for (int i = 0; i < values.size(); i++) {
+      if (names.put(values.name(i), out)) {
+        out.putValue(values.value(i));
+      }
+    }
   }
 
   private Decoder brokerProperties() {
@@ -100,7 +107,7 @@ abstract class MessageProperties extends MessageHeaders {
     if (properties == null && received) {
       // Whoever lists the names reads them all next, which would take quadratic time in place.
       NamedValues decoded = new NamedValues();
-      brokerProperties().getAll(decoded, null);
+      brokerProperties().getAll(decoded);
       sentProperties().getAll(decoded, SCHEDULED_DELAY);
       decoded.put(DELIVERY_COUNT, deliveryCount());
       properties = decoded;

@@ -46,8 +46,8 @@ final class Native {
   static native @Nullable String nearest(String name, String[] known) throws NativeException;
 
   /**
-   * Connects and logs in, which starts the broker of an embedded URL. Blocks until that is done. The
-   * {@code clientID} option is left to {@link #setClientId}.
+   * Connects and logs in, which starts the broker of an embedded URL. Blocks until that is done.
+   * The {@code clientID} option is left to {@link #setClientId}.
    *
    * @return the connection, which is stopped, and must be passed to {@link #free} in the end
    */
@@ -60,11 +60,11 @@ final class Native {
   static native void check(long connection) throws NativeException;
 
   /**
-   * Does the I/O of connections that no thread is waiting on. One daemon thread calls this in a loop
-   * while any connection is open.
+   * Does the I/O of connections that no thread is waiting on. One daemon thread calls this in a
+   * loop while any connection is open.
    *
-   * @return waiters to unpark, and, negated and once each, connections that have failed; it is empty
-   *     after {@link #wakePoller}
+   * @return waiters to unpark, and, negated and once each, connections that have failed; it is
+   *     empty after {@link #wakePoller}
    */
   static native long[] poll() throws NativeException;
 
@@ -112,8 +112,8 @@ final class Native {
 
   /**
    * Reads a page of a queue, starting at cursor 0. The result is the next cursor in 8 bytes (-1 at
-   * the end), and then a 4-byte length and a delivery for each message. A page before the end may be
-   * empty. With cursor -1 it only checks the queue and the selector.
+   * the end), and then a 4-byte length and a delivery for each message. A page before the end may
+   * be empty. With cursor -1 it only checks the queue and the selector.
    */
   static native long browse(
       long connection, int kind, String queue, @Nullable String selector, long cursor)
@@ -130,7 +130,8 @@ final class Native {
       throws NativeException;
 
   /**
-   * Queues a message, copying it. A refusal of an earlier send that nobody waited for is thrown here.
+   * Queues a message, copying it. A refusal of an earlier send that nobody waited for is thrown
+   * here.
    *
    * @param async whether a completion listener, not the caller, will await the ticket
    * @return 0 if the send is complete; a ticket if it is complete when that is; or a negated ticket

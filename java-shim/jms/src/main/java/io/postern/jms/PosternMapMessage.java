@@ -20,7 +20,7 @@ final class PosternMapMessage extends PosternMessage implements MapMessage {
   private NamedValues entries() throws JMSException {
     if (entries == null) {
       NamedValues decoded = new NamedValues();
-      new Decoder(body, bodyStart, bodyEnd).getAll(decoded, null);
+      new Decoder(body, bodyStart, bodyEnd).getAll(decoded);
       entries = decoded;
     }
     return entries;

@@ -61,6 +61,16 @@ class PassingOnTest extends JmsCase {
     assertThat(passedOn.getStringProperty("after")).isEqualTo("two");
   }
 
+  @JmsTest
+  void aMessageThatIsPutBackOnItsQueueIsNoRepeatOfItself() throws Exception {
+    MessageConsumer consumer = session().createConsumer(OTHER_QUEUE);
+    send(OTHER_QUEUE, message("retried", "JMS_Postern_DedupId", "payment-1"));
+    Message received = next(consumer);
+    assertThat(received.getStringProperty("JMS_Postern_DedupId")).isEqualTo("payment-1");
+    send(OTHER_QUEUE, received);
+    assertDelivers(consumer, "retried");
+  }
+
   private Message delayedBetweenTwoProperties() throws Exception {
     Message message = message("late", "before", 1);
     message.setLongProperty(DELAY, 1);
