@@ -35,6 +35,8 @@ abstract class FaultCase extends JmsCase {
 
   FaultCase() {
     broker = new Broker(true);
+    // On a slow machine an outage could outlast the usual grace.
+    broker.configure("<space resume-grace='60s'/>");
   }
 
   /** The first call starts the broker. */

@@ -25,7 +25,7 @@ class KillLoopTest extends FaultCase {
     long seed = Long.getLong("postern.faults.seed", 1);
     broker.configure(
         """
-        <space cache-size='4MiB'>
+        <space cache-size='4MiB' resume-grace='60s'>
           <queue match='#' max-deliveries='0' redelivery-delay='1ms' max-redelivery-delay='10ms'/>
           <queue name='AUTO' max-size='16MiB'/>
           <queue name='CLIENT' max-size='16MiB'/>

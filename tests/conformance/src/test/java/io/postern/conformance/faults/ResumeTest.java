@@ -83,7 +83,6 @@ class ResumeTest extends FaultCase {
 
   @EachFault
   void whatWasReceivedBeforeCanBeAcknowledgedAfter(Fault fault) throws Exception {
-    broker.configure("<space resume-grace='50s'/>");
     Connection connection = proxied();
     Session session = connection.createSession(CLIENT_ACKNOWLEDGE);
     produce(session, QUEUE, "a", "b");
@@ -204,6 +203,21 @@ class ResumeTest extends FaultCase {
     endOutage();
     send(QUEUE, "b");
     assertDelivers(consumer, "b");
+  }
+
+  @Test
+  void anAcknowledgementThatComesAfterAnotherConsumerGotTheMessageThrows() throws Exception {
+    broker.configure("<space resume-grace='100ms'/>");
+    send(QUEUE, "a");
+    Message held = next(proxied().createSession(CLIENT_ACKNOWLEDGE).createConsumer(QUEUE));
+    beginOutage();
+    Session other = session(CLIENT_ACKNOWLEDGE);
+    MessageConsumer consumer = other.createConsumer(QUEUE);
+    next(consumer);
+    endOutage();
+    assertThrows(JMSException.class, held::acknowledge);
+    other.recover();
+    assertDelivers(consumer, "a");
   }
 
   @Test

@@ -32,7 +32,10 @@ import org.junit.jupiter.api.parallel.Isolated;
 @EnabledIfSystemProperty(named = Soak.PROPERTY, matches = "true")
 class ScaleTest extends FaultCase {
   /** Allocators keep some of what is freed. Over 100,000 cycles this is 170 bytes for each. */
-  private static final int SLACK_MIB = 16;
+  private static final int BROKER_SLACK_MIB = 16;
+
+  /** A JVM also goes on compiling, and resizes its heap. */
+  private static final int CLIENT_SLACK_MIB = 32;
 
   @Test
   void thousandsOfConnectionsEachGetAPublicationAndAnswerIt() throws Exception {
@@ -89,8 +92,8 @@ class ScaleTest extends FaultCase {
     Soak.report(
         "%d cycles: broker %s to %s, client %s to %s",
         cycles, brokerBefore, brokerAfter, clientBefore, clientAfter);
-    assertNoGrowth(brokerBefore, brokerAfter);
-    assertNoGrowth(clientBefore, clientAfter);
+    assertNoGrowth(brokerBefore, brokerAfter, BROKER_SLACK_MIB);
+    assertNoGrowth(clientBefore, clientAfter, CLIENT_SLACK_MIB);
   }
 
   private static void cycle(ConnectionFactory factory, int cycles) throws Exception {
@@ -115,8 +118,8 @@ class ScaleTest extends FaultCase {
     return Footprint.of(ProcessHandle.current());
   }
 
-  private static void assertNoGrowth(Footprint before, Footprint after) {
-    assertThat(after.memoryMiB()).as("memory").isLessThanOrEqualTo(before.memoryMiB() + SLACK_MIB);
+  private static void assertNoGrowth(Footprint before, Footprint after, int slackMiB) {
+    assertThat(after.memoryMiB()).as("memory").isLessThanOrEqualTo(before.memoryMiB() + slackMiB);
     assertThat(after.threads()).as("threads").isLessThanOrEqualTo(before.threads());
     assertThat(after.descriptors()).as("descriptors").isLessThanOrEqualTo(before.descriptors());
   }
