@@ -1,5 +1,7 @@
 //! Messages that expired or used up their deliveries.
 
+use postern_protocol::Tag;
+
 use crate::backlog::Entry;
 use crate::log::Action;
 use crate::publish::Parcel;
@@ -8,10 +10,20 @@ use crate::store::{Form, Stored};
 use crate::{Core, Effects};
 
 impl<E: Effects> Core<E> {
-    /// Moves a message that is out of line to its queue's dead-letter queue.
-    pub(crate) fn bury(&mut self, key: QueueKey, entry: Entry) {
-        let target = self.queues[key].policy.dead_letter_queue.clone();
-        self.divert(key, entry, &target, "max-deliveries");
+    /// Puts a message that has had all its deliveries in line for the dead-letter queue. It does not go
+    /// at once, because a consumer that pauses its queue may yet acknowledge it.
+    pub(crate) fn condemn(&mut self, key: QueueKey, tag: Tag, entry: Entry) {
+        self.queues[key].condemned.push(tag);
+        self.enqueue(key, tag, entry, 0);
+    }
+
+    pub(crate) fn bury_condemned(&mut self, key: QueueKey) {
+        for tag in std::mem::take(&mut self.queues[key].condemned) {
+            if let Some(entry) = self.dequeue(key, tag) {
+                let target = self.queues[key].policy.dead_letter_queue.clone();
+                self.divert(key, entry, &target, "max-deliveries");
+            }
+        }
     }
 
     /// Disposes of an expired message that is out of line.

@@ -33,13 +33,19 @@ pub fn envelope(stored: &Stored, entry: Entry, durable: bool, now_ms: u64) -> En
 impl<E: Effects> Core<E> {
     /// Does all that is due for a queue, and says whether the turn's budget lasted.
     pub(crate) fn dispatch(&mut self, key: QueueKey) -> bool {
+        if self.queues[key].pauses > 0 {
+            // Nothing expires or is buried either: an absent consumer may have acknowledged it.
+            self.answer_probes(key);
+            return true;
+        }
+        self.bury_condemned(key);
         if !self.apply_deadlines(key) {
             return false;
         }
         if std::mem::take(&mut self.queues[key].groups.freed) {
             self.queues[key].consumers.clone().into_iter().for_each(|consumer| self.filter(consumer));
         }
-        let finished = self.queues[key].pauses > 0 || self.rotate(key);
+        let finished = self.rotate(key);
         if !self.queues[key].probing.is_empty() {
             self.answer_probes(key);
         }

@@ -64,6 +64,8 @@ pub struct Queue {
     pub orphan_holds: Vec<(String, u64)>,
     /// Nothing is delivered while this many absent consumers may still bring acknowledgements.
     pub pauses: u32,
+    /// Messages that have had all their deliveries, and are buried once nothing pauses the queue.
+    pub condemned: Vec<Tag>,
 
     pub is_dirty: bool,
     pub is_stalled: bool,
@@ -114,6 +116,7 @@ impl Queue {
             groups: Groups::default(),
             orphan_holds: Vec::new(),
             pauses: 0,
+            condemned: Vec::new(),
             is_dirty: false,
             is_stalled: false,
             wake_at_ms: None,

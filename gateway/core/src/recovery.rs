@@ -336,7 +336,7 @@ impl<E: Effects> Core<E> {
         unusual.sort_unstable_by_key(|(tag, ..)| tag.sequence());
         for (tag, key, entry, is_dead) in unusual {
             if is_dead {
-                self.bury(key, entry)
+                self.condemn(key, tag, entry)
             } else {
                 self.enqueue(key, tag, entry, self.store[entry.slot].deliver_at_ms())
             }

@@ -128,10 +128,10 @@ impl<E: Effects> Core<E> {
                 }
             }
         }
-        if fate != Fate::Unseen && self.is_exhausted(queue_key, entry) {
-            return self.bury(queue_key, entry);
-        }
         self.mark(queue_key, entry);
+        if fate != Fate::Unseen && self.is_exhausted(queue_key, entry) {
+            return self.condemn(queue_key, tag, entry);
+        }
         self.enqueue(queue_key, tag, entry, not_before_ms);
     }
 
