@@ -56,11 +56,13 @@ impl<E: Effects> Core<E> {
     /// Gives a resuming consumer a message back that was taken from it, unless another has it now.
     fn reclaim(&mut self, key: ConsumerKey, tag: Tag, outcome: Outcome) {
         let queue = self.consumers[key].queue;
-        if self.queues[queue].backlog.get(tag).is_some_and(|entry| entry.suspect)
+        // A replayed rollback clears the suspicion, although the message may have gone out again after it.
+        let may_be_its = |entry: Entry| entry.suspect || (entry.deliveries > 0 && outcome != Outcome::Redeliver);
+        if self.queues[queue].backlog.get(tag).is_some_and(may_be_its)
             && let Some(entry) = self.dequeue(queue, tag)
         {
             // Losing it raised a count of 0, for the delivery that its client is still going on with.
-            let deliveries = if entry.deliveries == 1 { 0 } else { entry.deliveries };
+            let deliveries = if entry.suspect && entry.deliveries == 1 { 0 } else { entry.deliveries };
             self.hand_over(key, tag, Entry { deliveries, ..entry }, 0);
             self.consumers[key].lost.remove(&tag);
         } else if outcome == Outcome::Keep && !self.consumers[key].unacknowledged.contains_key(&tag) {
@@ -152,7 +154,8 @@ impl<E: Effects> Core<E> {
         if policy.redelivery_keeps_order {
             consumer.held_until_ms = consumer.held_until_ms.max(until_ms);
         }
-        until_ms
+        // While consumers resume, it stays where one of them can reclaim it.
+        if self.queues[consumer.queue].pauses > 0 { 0 } else { until_ms }
     }
 
     /// Withdraws the count that was written ahead for a consumer's suspect.
