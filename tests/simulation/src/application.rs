@@ -50,7 +50,8 @@ impl Context<'_> {
         trace!("client {} is told: {error}", self.client);
         let is_late = matches!(error.code, Code::Timeout | Code::OutcomeUnknown);
         let timeout_ms = self.stage.plan.options.call_timeout_ms + crate::world::AFTERMATH_MS;
-        let may_be_late = self.stage.calm_since_ms.is_none_or(|since_ms| self.stage.checker.now_ms < since_ms + timeout_ms);
+        let may_be_late =
+            self.stage.calm_since_ms.is_none_or(|since_ms| self.stage.checker.now_ms < since_ms + timeout_ms);
         if !(self.machine.has_failed() || codes.contains(&error.code) || (is_late && may_be_late)) {
             self.stage.checker.report(Promise::NoStrayError, format!("client {}: {error:?}", self.client));
         }
@@ -175,7 +176,10 @@ impl Session {
             self.close_consumer(cx, index)
         } else if habits.browse.hit(rng) {
             let line = pick(rng, &Line::QUEUES);
-            self.wait(cx.machine.browse(Destination::queue(line.name()), "", Some(Cursor::default())), Call::Browse(line))
+            self.wait(
+                cx.machine.browse(Destination::queue(line.name()), "", Some(Cursor::default())),
+                Call::Browse(line),
+            )
         } else if rng.u8(..10) < *sends {
             self.send(cx)
         } else if self.consumers.len() < 3 && rng.usize(..1 + 20 * self.consumers.len()) == 0 {
@@ -208,7 +212,12 @@ impl Session {
             (Call::Acknowledge(held), Ok(_)) => {
                 held.iter().filter(|held| held.is_durable).for_each(|held| checker.confirmed(held.handover))
             }
-            (Call::Commit(transaction, _), Ok(_)) => checker.decided(transaction, Verdict::Done { at_ms: checker.now_ms }),
+            (Call::Acknowledge(_), Err(error)) if checker.has_lapsed(cx.client) => {
+                cx.tolerate(&error, &[Code::IllegalState])
+            }
+            (Call::Commit(transaction, _), Ok(_)) => {
+                checker.decided(transaction, Verdict::Done { at_ms: checker.now_ms })
+            }
             (Call::Commit(transaction, held), Err(error)) => {
                 checker.refused(held.iter().map(|held| held.handover));
                 if error.code == Code::RolledBack {

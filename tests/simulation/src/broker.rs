@@ -221,7 +221,8 @@ impl Broker {
             self.turn(|core| loaded.into_iter().for_each(|(load, body)| core.loaded(load, body)));
         } else if !self.loads_need_write() {
             let loads = std::mem::take(&mut self.core.effects.loads);
-            let bodies = self.reader.read(&Vec::from_iter(loads.iter().map(|load| (Address(load.address), load.length))));
+            let bodies =
+                self.reader.read(&Vec::from_iter(loads.iter().map(|load| (Address(load.address), load.length))));
             let bodies = bodies.into_iter().map(|body| body.map_err(|error| error.to_string()));
             self.loaded = loads.into_iter().zip(bodies).collect();
         }

@@ -49,7 +49,9 @@ impl Tally {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
     Unknown,
-    Done { at_ms: u64 },
+    Done {
+        at_ms: u64,
+    },
     /// Refused, rolled back, or not yet asked to commit.
     Void,
 }
@@ -164,6 +166,11 @@ impl Checker {
             self.disturbed_at_ms = self.now_ms;
             self.soloist_died_at_ms = if is_soloist { self.now_ms } else { self.soloist_died_at_ms };
         }
+    }
+
+    /// Whether the client has ever been away for longer than the grace.
+    pub fn has_lapsed(&self, client: usize) -> bool {
+        self.witnesses[client].lapsed_at_ms > 0
     }
 
     pub fn heard_out(&mut self, client: usize) {

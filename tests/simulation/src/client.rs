@@ -57,7 +57,7 @@ impl Client {
             number: stage.checker.new_client(in_process),
             in_process,
             is_soloist,
-            machine: Machine::new(stage.plan.options.clone(), !in_process, [stage.rng.u128(..), stage.rng.u128(..)]),
+            machine: Machine::new(stage.plan.options.clone(), !in_process, stage.rng.u128(..)),
             connection: Connection::Down { retry_at_ms: 0 },
             inbox: Inbox::default(),
             phase: Phase::Dialling,
@@ -131,7 +131,8 @@ impl Client {
             Connection::Down { retry_at_ms } if *retry_at_ms <= now_ms => {
                 let link = Wire::link(self.number, self.in_process);
                 link.borrow_mut().to_broker.write(&self.machine.hello());
-                (self.connection, self.inbox) = (Connection::Greeting { link: link.clone(), since_ms: now_ms }, Inbox::default());
+                (self.connection, self.inbox) =
+                    (Connection::Greeting { link: link.clone(), since_ms: now_ms }, Inbox::default());
                 return Some(link);
             }
             _ => {}
@@ -186,7 +187,9 @@ impl Client {
         match self.phase {
             Phase::Dialling if !matches!(self.connection, Connection::Up(_)) => {}
             Phase::Dialling if self.is_soloist => self.phase = Phase::Naming(self.machine.set_client_id("soloist")?),
-            Phase::Dialling => self.phase = Phase::MakingTemporary(self.machine.create_temporary(Kind::TemporaryQueue)?),
+            Phase::Dialling => {
+                self.phase = Phase::MakingTemporary(self.machine.create_temporary(Kind::TemporaryQueue)?)
+            }
             Phase::Naming(ticket) => {
                 if self.machine.outcome(ticket, None)?.is_ready() {
                     self.phase = Phase::MakingTemporary(self.machine.create_temporary(Kind::TemporaryQueue)?);

@@ -53,7 +53,9 @@ impl Line {
                 Source { subscription: Some("reader"), durable: true, shared: self == Self::Shared, ..topic }
             }
             Self::Fleeting(_) => topic,
-            Self::Temporary => Source { destination: Destination { kind: Kind::TemporaryQueue, name: temporary }, ..topic },
+            Self::Temporary => {
+                Source { destination: Destination { kind: Kind::TemporaryQueue, name: temporary }, ..topic }
+            }
             _ => Source { destination: Destination::queue(self.name()), ..topic },
         }
     }

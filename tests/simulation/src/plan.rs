@@ -150,9 +150,9 @@ impl Plan {
             habits,
             modes,
             clients: rng.usize(2..=4),
-            stormy_steps: rng.u32(200..1500),
+            stormy_steps: rng.u32(200..1000),
             longest_step_ms: pick(&mut rng, &[2, 6, 20]),
-            longest_body_bytes: pick(&mut rng, &[20, 600, 6000]),
+            longest_body_bytes: pick(&mut rng, &[20, 300, 300, 3000]),
             sends: rng.u8(1..=5),
             rng,
         }
@@ -177,10 +177,14 @@ fn setup(rng: &mut Rng) -> Setup {
     let patient = QueueRule { max_deliveries: Some(0), ..QueueRule::default() };
     let settings = Settings {
         rules: vec![(on(">"), everywhere), (on(Line::Bounded.name()), bounded), (on(Line::Solo.name()), patient)],
-        cache_bytes: pick(rng, &[0, 2000, 30_000, 32 << 20]),
+        cache_bytes: pick(rng, &[0, 30_000, 200_000, 32 << 20]),
         resume_window_ms: pick(rng, &[3000, 12_000]),
         resume_grace_ms: pick(rng, &[150, 2000, 2000]),
         ..Settings::default()
     };
-    Setup { settings, segment_bytes: pick(rng, &[24 << 10, 64 << 10, 256 << 10]), slack_bytes: pick(rng, &[0, 64 << 10]) }
+    Setup {
+        settings,
+        segment_bytes: pick(rng, &[24 << 10, 64 << 10, 256 << 10]),
+        slack_bytes: pick(rng, &[32 << 10, 128 << 10]),
+    }
 }

@@ -160,7 +160,9 @@ impl World {
     }
 
     fn run_broker(&mut self) -> Stored {
-        let (Some(broker), Stage { plan, rng, checker, .. }) = (&mut self.broker, &mut self.stage) else { return Ok(()) };
+        let (Some(broker), Stage { plan, rng, checker, .. }) = (&mut self.broker, &mut self.stage) else {
+            return Ok(());
+        };
         broker.now_ms = checker.now_ms;
         rng.shuffle(&mut self.ports);
         for index in 0..self.ports.len() {
@@ -176,7 +178,9 @@ impl World {
                 self.ports.iter_mut().filter(superseded).for_each(|port| port.handle = handle);
             }
         }
-        for port in self.ports.extract_if(.., |port| port.link.borrow().to_broker.has_ended(checker.now_ms)).collect::<Vec<_>>() {
+        for port in
+            self.ports.extract_if(.., |port| port.link.borrow().to_broker.has_ended(checker.now_ms)).collect::<Vec<_>>()
+        {
             if port.is_attached() && port.link.borrow().has_last_words {
                 checker.heard_out(port.link.borrow().client);
             }

@@ -48,7 +48,11 @@ impl Session {
     pub(super) fn probed(&mut self, cx: &mut Context<'_>, consumer: Consumer, asked_at_ms: u64) -> Result<()> {
         // A message may be there, and wait only for an acknowledgement to be written.
         let may_be_gated = cx.machine.has_output();
-        if !self.receive(cx, consumer.id)? && consumer.line == Line::Solo && !may_be_gated && cx.halted_at_ms < asked_at_ms {
+        if !self.receive(cx, consumer.id)?
+            && consumer.line == Line::Solo
+            && !may_be_gated
+            && cx.halted_at_ms < asked_at_ms
+        {
             cx.stage.checker.found_nothing(cx.client, asked_at_ms);
         }
         Ok(())

@@ -5,9 +5,12 @@ use crate::letter::Line;
 
 impl Checker {
     pub fn finish(&mut self) {
-        let lost = self.sendings.iter().filter(|sending| matches!(self.verdict(sending), Verdict::Done { .. })).find_map(
-            |sending| self.owed(sending).find(|holding| !self.may_be_consumed(*holding)).map(|it| (it, &sending.letter)),
-        );
+        let lost =
+            self.sendings.iter().filter(|sending| matches!(self.verdict(sending), Verdict::Done { .. })).find_map(
+                |sending| {
+                    self.owed(sending).find(|holding| !self.may_be_consumed(*holding)).map(|it| (it, &sending.letter))
+                },
+            );
         if let Some((holding, letter)) = lost {
             self.report(Promise::NothingLost, format!("{letter:?} was never consumed from {:?}", holding.line));
         }
@@ -81,7 +84,8 @@ impl Checker {
             if !received.is_stale && others().any(|other| other.at_ms > received.at_ms && !other.is_stale) {
                 did_not = Some(format!("{:?} came again", received.holding));
             }
-            if self.must_last(&self.sendings[received.holding.letter]) && !others().any(|it| self.may_have_consumed(it)) {
+            if self.must_last(&self.sendings[received.holding.letter]) && !others().any(|it| self.may_have_consumed(it))
+            {
                 took_effect = Some(format!("{:?} is gone", received.holding));
             }
         }

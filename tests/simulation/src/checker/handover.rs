@@ -13,7 +13,8 @@ fn stream(letter: &Letter, line: Line) -> Option<Stream> {
     let has_one_consumer = matches!(line, Line::Solo | Line::Durable | Line::Fleeting(_));
     let group = (!has_one_consumer).then_some(letter.colour);
     // One with a dedup id may be sent again at any time.
-    let is_ordered = (has_one_consumer || letter.is_grouped) && letter.delay_ms == 0 && !letter.has_dedup_id;
+    let is_grouped = letter.is_grouped && line != Line::Temporary;
+    let is_ordered = (has_one_consumer || is_grouped) && letter.delay_ms == 0 && !letter.has_dedup_id;
     is_ordered.then_some((line, letter.producer, letter.priority, letter.persistent, group))
 }
 
@@ -22,7 +23,8 @@ impl Checker {
     fn identify(&mut self, delivery: &Delivery, line: Line, colour: Option<u8>) -> Option<usize> {
         let id = Message::parse(&delivery.bytes).ok().and_then(|message| message.id());
         let number = id.map_or(usize::MAX, |id| u128::from_be_bytes(id.0) as usize);
-        let Some(sending) = self.sendings.get(number).filter(|sending| sending.letter.encode() == delivery.bytes) else {
+        let Some(sending) = self.sendings.get(number).filter(|sending| sending.letter.encode() == delivery.bytes)
+        else {
             self.report(Promise::Intact, format!("{line:?} gave {} bytes that nobody sent", delivery.bytes.len()));
             return None;
         };
@@ -49,7 +51,13 @@ impl Checker {
     }
 
     /// Returns the handover's number, and whether the journal should hold the message.
-    pub fn handed(&mut self, client: usize, delivery: &Delivery, line: Line, colour: Option<u8>) -> Option<(usize, bool)> {
+    pub fn handed(
+        &mut self,
+        client: usize,
+        delivery: &Delivery,
+        line: Line,
+        colour: Option<u8>,
+    ) -> Option<(usize, bool)> {
         let letter = self.identify(delivery, line, colour)?;
         let is_durable = line.is_durable() && self.letter(letter).persistent;
         let line = delivery.dead().map_or(line, |dead| {
@@ -99,7 +107,8 @@ impl Checker {
     fn fault_in_repeat(&self, new: &Handover, count: u16) -> Option<(Promise, &Handover)> {
         // A queue that no journal holds starts afresh with the broker.
         let counts = |earlier: &&Handover| {
-            new.holding.line.is_durable() || self.broker_down_at_ms < self.sendings[earlier.holding.letter].offered_at_ms
+            new.holding.line.is_durable()
+                || self.broker_down_at_ms < self.sendings[earlier.holding.letter].offered_at_ms
         };
         let same = || self.history(new.holding).filter(counts);
         if let Some(earlier) = same().find(|earlier| earlier.tag != new.tag) {
