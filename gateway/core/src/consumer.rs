@@ -172,6 +172,9 @@ impl<E: Effects> Core<E> {
         let queue = &mut self.queues[key];
         let is_exclusive = |consumer: &ConsumerKey| queue.policy.exclusive || self.consumers[*consumer].wants_exclusive;
         queue.exclusive = queue.consumers.iter().copied().find(is_exclusive);
+        // A group that stayed with a consumer that is shut out would never be delivered.
+        let shut_out = queue.consumers.iter().filter(|other| queue.exclusive.is_some_and(|only| only != **other));
+        shut_out.for_each(|other| queue.groups.detach(*other));
         queue.consumers.clone().into_iter().for_each(|consumer| self.offer_turn(consumer));
     }
 

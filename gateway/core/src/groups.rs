@@ -35,11 +35,11 @@ impl Groups {
     }
 
     /// A group moves only once its owner holds none of it, which is what keeps its order.
-    pub fn settle(&mut self, id: u16, was_seen: bool, owner_is_attached: bool) {
+    pub fn settle(&mut self, id: u16, was_seen: bool, owner_can_go_on: bool) {
         let Some(group) = self.owners.get_mut(&id) else { return };
         group.unsettled -= 1;
         group.started |= was_seen;
-        if group.unsettled == 0 && !(group.started && owner_is_attached) {
+        if group.unsettled == 0 && !(group.started && owner_can_go_on) {
             self.owners.remove(&id);
             self.freed = true;
         }

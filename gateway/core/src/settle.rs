@@ -107,7 +107,8 @@ impl<E: Effects> Core<E> {
         queue.unacknowledged -= 1;
         if owns_group {
             let group = self.store[entry.slot].fingerprints.group;
-            queue.groups.settle(group, fate != Fate::Unseen, consumer.presence == Presence::Attached);
+            let can_go_on = consumer.presence == Presence::Attached && queue.exclusive.is_none_or(|only| only == key);
+            queue.groups.settle(group, fate != Fate::Unseen, can_go_on);
             self.touch(queue_key);
         }
         let mut not_before_ms = 0;
