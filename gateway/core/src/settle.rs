@@ -26,7 +26,7 @@ impl<E: Effects> Core<E> {
             if resuming && outcome != Outcome::Return {
                 self.reclaim(key, tag, outcome);
             }
-            if !self.consumers[key].lost.is_empty() && outcome != Outcome::Keep {
+            if !self.consumers[key].lost.is_empty() && !matches!(outcome, Outcome::Keep { .. }) {
                 self.settle_lost(key, tag, outcome);
             }
             match outcome {
@@ -39,7 +39,7 @@ impl<E: Effects> Core<E> {
                 Outcome::AcknowledgeIn(session) => self.stage_acknowledgement(key, session, tag),
                 Outcome::Return => self.settle_one(key, tag, Fate::Unseen),
                 Outcome::Redeliver => self.settle_one(key, tag, Fate::Refused),
-                Outcome::Keep => {}
+                Outcome::Keep { .. } => {}
             }
         }
         if !resuming {
@@ -65,7 +65,10 @@ impl<E: Effects> Core<E> {
             let deliveries = if entry.suspect && entry.deliveries == 1 { 0 } else { entry.deliveries };
             self.hand_over(key, tag, Entry { deliveries, ..entry }, 0);
             self.consumers[key].lost.remove(&tag);
-        } else if outcome == Outcome::Keep && !self.consumers[key].unacknowledged.contains_key(&tag) {
+        } else if let Outcome::Keep { durable } = outcome
+            && !self.consumers[key].unacknowledged.contains_key(&tag)
+            && (durable || self.consumers[key].lost.contains_key(&tag))
+        {
             self.consumers[key].lost.insert(tag, true);
         }
     }

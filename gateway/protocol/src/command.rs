@@ -138,8 +138,11 @@ pub enum Outcome {
     Return,
     /// The application saw these and did not acknowledge them.
     Redeliver,
-    /// After a reconnect: the application still holds these.
-    Keep,
+    /// After a reconnect: the application still holds these. Unless they are `durable`, a broker that
+    /// has restarted no longer has them, and neither has any other consumer.
+    Keep {
+        durable: bool,
+    },
 }
 
 /// What a consumer reads from.

@@ -160,8 +160,9 @@ impl Machine {
                 // Their tags would name other messages here.
                 state.take_held();
             }
-            let held = state.held();
-            self.settle(&held, Outcome::Keep);
+            let (durable, transient): (Vec<_>, Vec<_>) = state.held().into_iter().partition(|handed| handed.durable);
+            self.settle(&durable, Outcome::Keep { durable: true });
+            self.settle(&transient, Outcome::Keep { durable: false });
         }
         self.consumer_ids().into_iter().for_each(|consumer| self.suspend(consumer));
         self.outbound.put(0, Command::Resumed, Keep::No, |_| {});

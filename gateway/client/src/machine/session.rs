@@ -281,8 +281,11 @@ impl Machine {
         outcome: Outcome,
         mut tags: impl ExactSizeIterator<Item = Tag>,
     ) {
-        let keep =
-            if matches!(outcome, Outcome::AcknowledgeIn(_) | Outcome::Keep) { Keep::No } else { Keep::ForReplay };
+        let keep = if matches!(outcome, Outcome::AcknowledgeIn(_) | Outcome::Keep { .. }) {
+            Keep::No
+        } else {
+            Keep::ForReplay
+        };
         while tags.len() > 0 {
             let number = self.outbound.next_number();
             let fill = |out: &mut Vec<u8>| tags.by_ref().take(TAGS_PER_FRAME).for_each(|tag| tag.put(out));
