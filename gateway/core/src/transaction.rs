@@ -89,8 +89,9 @@ impl<E: Effects> Core<E> {
                 self.remove_if_finished(key);
             }
         }
+        // Even if nothing else is journaled: after a crash, the client must not be told that this rolled back.
+        self.record_progress(peer);
         if self.log.position() > start {
-            self.record_progress(peer);
             self.peers[peer].published_through = self.log.position();
         }
         parcels.into_iter().for_each(|parcel| self.publish_in_order(peer, parcel));
