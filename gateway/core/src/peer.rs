@@ -52,6 +52,8 @@ pub struct Peer<L> {
     pub link: Option<L>,
     pub epoch: u64,
     pub attempt: u32,
+    /// Whether its link has had `Welcome`, which no event may come before.
+    pub is_welcomed: bool,
     /// From its new link until it says `Resumed`.
     pub is_resuming: bool,
     /// Why it may not resume, if another connection took its place.
@@ -91,6 +93,7 @@ impl<L> Peer<L> {
             link: None,
             epoch: 0,
             attempt: 0,
+            is_welcomed: false,
             is_resuming: false,
             ousted: None,
             wake_at_ms: None,
@@ -123,7 +126,7 @@ impl<L> Peer<L> {
 
 impl<E: Effects> Core<E> {
     pub(crate) fn emit(&mut self, peer: PeerKey, event: &Event<'_>) {
-        if let Some(link) = &self.peers[peer].link {
+        if let Peer { link: Some(link), is_welcomed: true, .. } = &self.peers[peer] {
             self.effects.emit(link, event, &[]);
         }
     }

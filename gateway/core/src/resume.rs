@@ -40,7 +40,7 @@ impl<E: Effects> Core<E> {
         };
         let peer = &mut self.peers[key];
         (peer.link, peer.epoch, peer.attempt) = (Some(link), self.log.sequence(), arrival.attempt);
-        peer.is_resuming = arrival.last_heard_ms.is_some();
+        (peer.is_welcomed, peer.is_resuming) = (false, arrival.last_heard_ms.is_some());
         let handle = Handle { peer: key, epoch: peer.epoch };
         self.after(if known.is_some() { self.log.position() } else { 0 }, Action::Welcome(handle));
         Ok(handle)
@@ -62,7 +62,8 @@ impl<E: Effects> Core<E> {
     }
 
     pub(crate) fn welcome(&mut self, handle: Handle) {
-        let Some(peer) = self.peers.get(handle.peer) else { return };
+        let Some(peer) = self.peers.get_mut(handle.peer).filter(|peer| peer.epoch == handle.epoch) else { return };
+        peer.is_welcomed = true;
         let welcome = Welcome {
             store: self.facts.id,
             now_ms: self.now_ms,
