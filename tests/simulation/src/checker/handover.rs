@@ -11,7 +11,8 @@ pub type Stream = (Line, usize, u8, bool, Option<u8>);
 
 fn stream(letter: &Letter, line: Line) -> Option<Stream> {
     let has_one_consumer = matches!(line, Line::Solo | Line::Durable | Line::Fleeting(_));
-    let group = (!has_one_consumer).then_some(letter.colour);
+    // A group waits while a closed consumer still holds some of it, and other messages pass.
+    let group = letter.is_grouped.then_some(letter.colour);
     // One with a dedup id may be sent again at any time.
     let is_grouped = letter.is_grouped && line != Line::Temporary;
     let is_ordered = (has_one_consumer || is_grouped) && letter.delay_ms == 0 && !letter.has_dedup_id;
@@ -161,8 +162,9 @@ impl Checker {
         }
         self.tally.count("empty probes judged", 1);
         let waiting = self.sendings.iter().find(|sending| {
-            let Letter { number, persistent, delay_ms, .. } = sending.letter;
+            let Letter { number, persistent, delay_ms, is_grouped, .. } = sending.letter;
             persistent
+                && !is_grouped
                 && delay_ms == 0
                 && sending.letter.is_for(Line::Solo)
                 && matches!(self.verdict(sending), Verdict::Done { at_ms } if at_ms < asked_at_ms)
