@@ -41,6 +41,8 @@ pub struct Consumer {
     pub presence: Presence,
     /// Whether it counts among its queue's pauses.
     pub pauses_queue: bool,
+    /// The log position of its record. Until that is safe, a restarted broker would not wait for it.
+    pub recorded_through: u64,
 
     pub sent_bytes: u64,
     pub taken_bytes: u64,

@@ -123,6 +123,10 @@ impl<E: Effects> Core<E> {
         } else if durable && !self.pass_horizon(queue, tag) {
             return Err(Miss::Stalled);
         }
+        if durable && !self.log.is_synced(self.consumers[key].recorded_through) {
+            self.log.hurry_through(self.consumers[key].recorded_through);
+            return Err(Miss::Stalled);
+        }
         self.dequeue(queue, tag);
         self.deliver(key, tag, entry, durable);
         self.plan_balance(queue);

@@ -74,6 +74,11 @@ impl Log {
         self.wanted
     }
 
+    /// Asks for a sync that reaches this position, unless one has begun.
+    pub fn hurry_through(&mut self, position: u64) {
+        self.wanted = self.wanted.max(position);
+    }
+
     /// The next number for a message, queue or connection.
     pub fn sequence(&mut self) -> u64 {
         self.next_sequence += 1;

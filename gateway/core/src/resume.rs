@@ -211,6 +211,7 @@ impl<E: Effects> Core<E> {
         if self.queues[queue].durable && self.ensure_peer_recorded(peer) {
             self.ensure_recorded(queue);
             self.log.add(&Record::Consumer { peer: self.peers[peer].id, consumer, queue: self.queues[queue].id });
+            self.consumers[key].recorded_through = self.log.position();
         }
     }
 
