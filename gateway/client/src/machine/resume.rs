@@ -193,6 +193,7 @@ impl Machine {
                     );
                     self.conclude(ticket, outcome);
                 }
+                Purpose::Send => open.purpose = Purpose::Resend,
                 Purpose::Upload(session) => self.offer_upload_again(ticket, session),
                 _ => {}
             }

@@ -61,6 +61,8 @@ pub enum Purpose {
         session: Option<SessionId>,
     },
     Send,
+    /// A send that is replayed on a new link.
+    Resend,
     /// The send that ends the session's chunks.
     Upload(SessionId),
     Commit(Vec<Handed>),
@@ -120,7 +122,7 @@ impl Purpose {
             |what: &str| Code::OutcomeUnknown.because(format!("the outcome of the {what} is unknown: {cause}"));
         match self {
             Self::Commit(..) => Err(unknown("commit")),
-            Self::Send | Self::Upload(_) => Err(unknown("send")),
+            Self::Send | Self::Resend | Self::Upload(_) => Err(unknown("send")),
             _ => Err(cause.clone()),
         }
     }
@@ -255,6 +257,10 @@ impl Machine {
             (Purpose::Probe(consumer), _) if self.waits_for_chunks(consumer, ticket) => return,
             (Purpose::Credit { kind, name, wait_ms, session }, Err(error)) => {
                 self.credit_refused(Destination { kind, name: &name }, wait_ms, session, error)
+            }
+            // A restarted broker forgets what it put in a temporary destination, so the first try may have arrived.
+            (purpose @ Purpose::Resend, Err(error)) if error.code == Code::InvalidDestination => {
+                purpose.outcome_without_answer(&error)
             }
             (Purpose::Upload(session), outcome) => self.finish_upload(ticket, session, outcome),
             (Purpose::Commit(received), Err(error)) => {
