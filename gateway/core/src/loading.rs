@@ -60,9 +60,17 @@ impl<E: Effects> Core<E> {
 
     /// Runs last in a turn, so that what was loaded is used before it can be evicted.
     pub(crate) fn trim_cache(&mut self) {
-        while self.log.enabled && self.store.cached_bytes() > self.settings.cache_bytes {
+        if self.store.kept_bytes > 0 && self.disk_full.is_none() {
+            self.store.list_kept();
+        }
+        while self.log.enabled && self.store.cached_bytes() > self.settings.cache_bytes + self.store.kept_bytes {
             let Some(slot) = self.store.next_to_evict() else { break };
             if self.store[slot].address == 0 {
+                // Senders have no credit by now, so memory grows only by what was on its way.
+                if self.effects.admit(0).is_err() {
+                    self.store.keep(slot);
+                    continue;
+                }
                 self.write_slot(slot);
             }
             self.store.evict(slot);

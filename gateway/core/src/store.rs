@@ -200,6 +200,9 @@ pub struct Store {
     /// Slots that may have a body, roughly oldest first. A reused slot keeps its place, so the list
     /// is never longer than the slab.
     eviction_order: VecDeque<Slot>,
+    /// Those whose turn to leave memory came while the disk was full, and what they took then.
+    kept: Vec<Slot>,
+    pub kept_bytes: u64,
     is_listed: Vec<bool>,
 }
 
@@ -262,6 +265,21 @@ impl Store {
     pub fn cache(&mut self, slot: Slot, body: Arc<[u8]>) {
         self.cached_bytes += charge(body.len());
         self[slot].body = Some(body);
+        self.list(slot);
+    }
+
+    /// In place of [`Self::evict`]: leaves a body in memory until [`Self::list_kept`].
+    pub fn keep(&mut self, slot: Slot) {
+        self.kept_bytes += charge(self[slot].length as usize);
+        self.kept.push(slot);
+    }
+
+    pub fn list_kept(&mut self) {
+        self.kept_bytes = 0;
+        std::mem::take(&mut self.kept).into_iter().for_each(|slot| self.list(slot));
+    }
+
+    fn list(&mut self, slot: Slot) {
         if self.is_listed.len() <= slot as usize {
             self.is_listed.resize(slot as usize + 1, false);
         }

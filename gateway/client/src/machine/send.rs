@@ -106,9 +106,7 @@ impl Machine {
         if error.code != Code::Limit {
             self.credits.revoke(destination);
         }
-        if let Some(session) = session.and_then(|session| self.sessions.get_mut(&session)) {
-            session.upload = None;
-        }
+        session.into_iter().for_each(|session| self.cancel_upload(session));
         // Being full is no reason to refuse a producer that has not sent yet.
         if error.code == Code::Limit && wait_ms == 0 { Ok(Reply::Done) } else { Err(error) }
     }
@@ -207,6 +205,14 @@ impl Machine {
         self.session(id)?.upload = Some(Upload { ticket: Some(ticket), ..upload });
         self.open_ticket(ticket, Purpose::Upload(id));
         Ok(Sent::Retry(ticket))
+    }
+
+    /// The chunks of an unfinished upload may be what fills the disk. Starting another makes the broker drop them.
+    pub(super) fn cancel_upload(&mut self, id: SessionId) {
+        let upload = self.sessions.get_mut(&id).and_then(|session| session.upload.take());
+        if upload.is_some_and(|upload| upload.sent_chunks > 0 && upload.ticket.is_none() && !upload.is_stored) {
+            self.outbound.tell(Command::Chunk { session: id, index: 0 }, Keep::No, &[]);
+        }
     }
 
     pub(super) fn finish_upload(&mut self, ticket: Ticket, id: SessionId, outcome: Result<Reply>) -> Result<Reply> {

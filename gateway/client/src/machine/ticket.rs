@@ -219,12 +219,11 @@ impl Machine {
     pub fn abandon(&mut self, ticket: Ticket) {
         let Some(open) = self.open.get_mut(&ticket) else { return };
         (open.is_abandoned, open.waker) = (true, None);
-        if let Purpose::Credit { session: Some(session), .. } | Purpose::Upload(session) = open.purpose
-            && let Some(session) = self.sessions.get_mut(&session)
-        {
-            session.upload = None;
+        let outcome = open.outcome.take();
+        if let Purpose::Credit { session: Some(session), .. } | Purpose::Upload(session) = open.purpose {
+            self.cancel_upload(session);
         }
-        if let Some(outcome) = open.outcome.take() {
+        if let Some(outcome) = outcome {
             self.conclude(ticket, outcome);
         }
     }
