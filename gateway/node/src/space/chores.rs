@@ -1,5 +1,6 @@
 //! The core's effects, noted under its lock and carried out after.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use postern_core::{Effects, Load, Receipt, Right};
@@ -17,6 +18,8 @@ pub struct Chores {
     pub last_address: u64,
     /// As the janitor last found it.
     pub room: Option<Room>,
+    /// What has been admitted beyond the room since the disk last had some.
+    pub overdraft_bytes: Cell<u64>,
     /// What senders are told when there is no room.
     pub disk_full: String,
     /// Those that have something new to flush.
@@ -57,13 +60,22 @@ impl Effects for Chores {
 
     #[inline]
     fn admit(&self, bytes: u64) -> Result<()> {
+        let Some((room, left_bytes)) = self.room_left() else { return Ok(()) };
         // Half of a spare is for what was on its way when credit ended.
-        match self.room_left() {
-            Some((room, left_bytes)) if bytes as i64 > left_bytes + room.segment_bytes as i64 / 2 => {
-                Err(Code::Limit.because(format!("a message of {bytes} bytes cannot be stored: {}", self.disk_full)))
-            }
-            _ => Ok(()),
+        if bytes as i64 <= left_bytes + room.segment_bytes as i64 / 2 {
+            return Ok(());
         }
+        // The room can also fall by a whole spare at once, when the reserve grows. That is no reason to refuse the
+        // few messages that are on their way then.
+        let overdraft_bytes = self.overdraft_bytes.get() + bytes;
+        if bytes > 0
+            && overdraft_bytes <= room.segment_bytes / 4
+            && left_bytes + room.reserve_bytes as i64 > bytes as i64
+        {
+            self.overdraft_bytes.set(overdraft_bytes);
+            return Ok(());
+        }
+        Err(Code::Limit.because(format!("a message of {bytes} bytes cannot be stored: {}", self.disk_full)))
     }
 
     fn append(&mut self, meta: &[u8], payload: Option<Arc<[u8]>>) -> u64 {

@@ -59,6 +59,7 @@ impl Space {
             tracing::warn!("{}; senders wait until consumers or another program free space", core.effects.disk_full);
             self.ask_for_reserve();
         } else {
+            core.effects.overdraft_bytes.set(0);
             tracing::info!("the space '{}' has room on its disk again", self.config.name);
         }
         core.set_disk_full(is_full.then(|| core.effects.disk_full.clone()));

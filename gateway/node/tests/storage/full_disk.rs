@@ -189,16 +189,6 @@ fn senders_whose_credit_exceeds_the_disk_cannot_take_the_reserve() {
 }
 
 #[test]
-fn a_message_larger_than_the_disk_is_refused_and_costs_no_room() {
-    Disk::Tmpfs(32).run(|disk| {
-        let broker = Broker::start(&disk.join("data"), Settings::default());
-        assert_eq!(send_until_full(&broker, "q", 0, 40 << 20), 0);
-        send(&broker.connect(Options::default()), "q", 0..10, 1 << 20);
-        drain(&broker, "q", 0..10, 1 << 20);
-    });
-}
-
-#[test]
 fn a_quiet_folder_takes_little_space() {
     let disk = tempfile::tempdir().unwrap();
     send(&start(disk.path()).connect(Options::default()), "q", 0..10, 1000);
@@ -224,5 +214,40 @@ fn senders_that_outrun_their_consumers_are_held_to_their_pace_and_never_refused(
                 });
             }
         });
+    });
+}
+
+/// Sends until it is refused, on a connection that stays open.
+fn flood(broker: &Broker, queue: &str, persistent: bool, bytes: usize) -> Client {
+    let client = broker.connect(Options { call_timeout_ms: BRIEF_WAIT_MS, ..Options::default() });
+    let (session, body) = (client.session(Mode::Auto), body(0, bytes));
+    let draft = Draft { persistent, ..Draft::new(Destination::queue(queue), &body) };
+    let error = (0..MOST_MESSAGES).find_map(|_| client.send(session, &draft).err()).expect("the disk never filled");
+    assert_eq!(error.code, Code::Limit, "{error}");
+    client
+}
+
+#[test]
+fn bodies_that_leave_the_cache_cannot_take_the_reserve() {
+    Disk::Tmpfs(32).run(|disk| {
+        let (broker, bytes) = (&start(disk), 500 << 10);
+        let _senders: Vec<_> = std::thread::scope(|scope| {
+            let senders: Vec<_> = (0..30).map(|_| scope.spawn(|| flood(broker, "q", false, bytes))).collect();
+            senders.into_iter().map(|sender| sender.join().unwrap()).collect()
+        });
+        let (client, count) = (broker.connect(Options::default()), broker.statistics().iter().map(|it| it.ready).sum());
+        let consumer = client.consumer(Source::new(Destination::queue("q")));
+        assert!((0..count).all(|_: u64| client.take(consumer).unwrap() == body(0, bytes)));
+        send(&client, "after", 0..1, bytes);
+    });
+}
+
+#[test]
+fn a_message_larger_than_the_disk_is_refused_and_costs_no_room() {
+    Disk::Tmpfs(32).run(|disk| {
+        let broker = start(disk);
+        let _sender = flood(&broker, "q", true, 40 << 20);
+        send(&broker.connect(Options::default()), "q", 0..10, 1 << 20);
+        drain(&broker, "q", 0..10, 1 << 20);
     });
 }
