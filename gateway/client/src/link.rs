@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use postern_protocol::frame::{self, Inbox};
-use postern_protocol::{Code, Error, Event, Patience, Result, Welcome, limits, take_preamble};
+use postern_protocol::{Code, Error, Event, Patience, Result, STREAMING_BYTES, Welcome, limits, take_preamble};
 
 use crate::Transport;
 
@@ -94,7 +94,10 @@ impl Link {
         if self.transport.read(inbox)? {
             return Ok(true);
         }
-        if let Some(polling) = patience.poll(since).filter(|_| !wants_to_write) {
+        if !wants_to_write
+            && inbox.last_bytes < STREAMING_BYTES
+            && let Some(polling) = patience.poll(since)
+        {
             while polling.again() {
                 if self.transport.read(inbox)? {
                     return Ok(true);

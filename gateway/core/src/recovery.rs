@@ -121,6 +121,9 @@ impl Recovery {
                 self.define(id, segment, Definition::Subscription(Subscription { name: Some(name), shared }, feed));
             }
             Record::DropQueue { id } => self.queue(id).definition = None,
+            Record::Sequences { reserved } if reserved > Tag(0).lane_end().sequence() / 2 => {
+                return Err(format!("{reserved} sequence numbers cannot have been used"));
+            }
             Record::Sequences { reserved } => self.reserved_sequences = reserved.max(self.reserved_sequences),
             Record::Dedup { id, until_ms } => _ = self.dedup_ids.insert(id, Remembered { id, until_ms, segment }),
             Record::Peer { id, token, user } => {

@@ -4,37 +4,46 @@
 //! group commit: it takes whatever is waiting, and never waits for more.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU8, Ordering::Relaxed};
 use std::time::Instant;
 
 use parking_lot::Mutex;
-use postern_protocol::Patience;
+use postern_protocol::{Patience, STREAMING_BYTES};
 use tokio::sync::Notify;
 
 use crate::space::{Debt, Space};
+
+/// A stream's acknowledgements and credit come between its long reads.
+const STREAMING_ROUNDS: u8 = 4;
 
 pub struct Lane {
     debts: Mutex<Vec<(Arc<Space>, Debt)>>,
     has_worked: AtomicBool,
     is_asleep: AtomicBool,
+    /// For how many more rounds it does not poll.
+    streaming_rounds: AtomicU8,
     worked: Notify,
     patience: Patience,
 }
 
 impl Lane {
     pub fn new(busy_poll: bool) -> Self {
-        let (has_worked, is_asleep) = Default::default();
+        let (has_worked, is_asleep, streaming_rounds) = Default::default();
         Self {
             debts: Mutex::default(),
             has_worked,
             is_asleep,
+            streaming_rounds,
             worked: Notify::new(),
             patience: Patience::new(busy_poll),
         }
     }
 
     /// Notes that one of the lane's sockets was served.
-    pub fn served(&self, space: &Arc<Space>, debt: Debt) {
+    pub fn served(&self, space: &Arc<Space>, bytes: usize, debt: Debt) {
+        if bytes >= STREAMING_BYTES && !debt.is_owed() {
+            self.streaming_rounds.store(STREAMING_ROUNDS, Relaxed);
+        }
         if debt.is_owed() {
             let mut debts = self.debts.lock();
             match debts.iter_mut().find(|(other, _)| Arc::ptr_eq(other, space)) {
@@ -56,7 +65,9 @@ impl Lane {
             std::mem::swap(&mut debts, &mut *self.debts.lock());
             debts.drain(..).for_each(|(space, debt)| space.sync_if_quick(debt));
             let since = Instant::now();
-            if let Some(polling) = self.patience.poll(since) {
+            let is_streaming =
+                self.streaming_rounds.fetch_update(Relaxed, Relaxed, |rounds| rounds.checked_sub(1)).is_ok();
+            if !is_streaming && let Some(polling) = self.patience.poll(since) {
                 tokio::task::yield_now().await;
                 while !self.has_worked.load(Relaxed) && polling.again() {
                     tokio::task::yield_now().await;

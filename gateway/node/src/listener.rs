@@ -124,7 +124,7 @@ impl Client {
         let (mut second_began, mut second_bytes) = (Instant::now(), 0);
         loop {
             let mut unread = inbox.unread();
-            self.lane.served(&port.space, port.serve(&mut unread));
+            self.lane.served(&port.space, unread.len(), port.serve(&mut unread));
             inbox.keep_last(unread.len());
 
             let now = Instant::now();

@@ -84,6 +84,8 @@ pub struct Inbox {
     start: usize,
     end: usize,
     was_filled: bool,
+    /// The length of the last read.
+    pub last_bytes: usize,
 }
 
 impl Inbox {
@@ -105,11 +107,13 @@ impl Inbox {
 
     pub fn filled(&mut self, bytes: usize) {
         self.end += bytes;
+        self.last_bytes = bytes;
         self.was_filled = self.end == self.buffer.len();
     }
 
     /// Takes over bytes that are already in memory, without a copy if nothing is left unread.
     pub fn absorb(&mut self, bytes: &mut Vec<u8>) {
+        self.last_bytes = bytes.len();
         if self.start == self.end {
             std::mem::swap(&mut self.buffer, bytes);
             self.start = 0;

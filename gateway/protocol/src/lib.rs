@@ -20,7 +20,7 @@ pub use directions::Directions;
 pub use error::{Code, Error, Result};
 pub use event::{Binding, Dead, Envelope, Event, ServedName, Welcome, charge};
 pub use message::{Draft, Message, MessageId, Properties};
-pub use patience::{Patience, Polling};
+pub use patience::{Patience, Polling, STREAMING_BYTES};
 pub use pattern::{Pattern, is_wildcard};
 pub use preamble::{PREAMBLE, take_preamble};
 pub use value::{Value, put_property, put_sized};

@@ -8,8 +8,12 @@ use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 const WINDOW: Duration = Duration::from_micros(200);
-/// How many long waits in a row it takes to stop polling.
-const TRUST: u8 = 3;
+/// A short wait earns one point and a long one loses two, so polling needs most waits to be short.
+/// Sparse traffic has short ones too, between a message and its acknowledgement.
+const MOST_TRUST: u8 = 12;
+const ENOUGH_TRUST: u8 = 4;
+/// A read this long is part of a stream. Its writer needs the core more than a quick answer.
+pub const STREAMING_BYTES: usize = 32 << 10;
 
 /// How many more threads of this process may poll. With one core, polling only delays the answer.
 static SEATS: LazyLock<AtomicUsize> = LazyLock::new(|| {
@@ -26,19 +30,20 @@ pub struct Patience {
 
 impl Patience {
     pub fn new(enabled: bool) -> Self {
-        Self { enabled, trust: AtomicU8::new(1) }
+        Self { enabled, trust: AtomicU8::new(ENOUGH_TRUST) }
     }
 
     /// Leave to poll during a wait that began at `since`, if that is likely to pay.
     pub fn poll(&self, since: Instant) -> Option<Polling> {
-        let wanted = self.enabled && self.trust.load(Relaxed) > 0;
+        let wanted = self.enabled && self.trust.load(Relaxed) >= ENOUGH_TRUST;
         let seated = wanted && SEATS.fetch_update(Relaxed, Relaxed, |seats| seats.checked_sub(1)).is_ok();
         seated.then(|| Polling { until: since + WINDOW })
     }
 
     /// Records how long a wait took, whether it polled or slept.
     pub fn learn(&self, waited: Duration) {
-        let trust = if waited < WINDOW { TRUST } else { self.trust.load(Relaxed).saturating_sub(1) };
+        let trust = self.trust.load(Relaxed);
+        let trust = if waited < WINDOW { MOST_TRUST.min(trust + 1) } else { trust.saturating_sub(2) };
         self.trust.store(trust, Relaxed);
     }
 }
@@ -67,13 +72,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn polling_follows_short_waits_and_stops_after_long_ones() {
+    fn polling_follows_short_waits_and_stops_when_half_are_long() {
         let (patience, off) = (Patience::new(true), Patience::new(false));
         [&patience, &off].iter().for_each(|each| each.learn(WINDOW / 2));
         let has_cores = std::thread::available_parallelism().unwrap().get() > 1;
         assert_eq!(patience.poll(Instant::now()).is_some(), has_cores);
         assert!(off.poll(Instant::now()).is_none());
-        (0..TRUST).for_each(|_| patience.learn(WINDOW * 2));
+        [WINDOW * 2, WINDOW / 2].repeat(5).into_iter().for_each(|waited| patience.learn(waited));
         assert!(patience.poll(Instant::now()).is_none());
     }
 }
