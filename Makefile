@@ -12,7 +12,7 @@ DEMO = $(JDK)java --enable-native-access=ALL-UNNAMED \
 	-cp 'dist/lib/jakarta/*:examples/demo/src/main/resources' \
 	$(if $(URL),'-Djava.naming.provider.url=$(URL)') examples/demo/src/main/java/Demo.java
 
-.PHONY: dist rust install demo test quick lint format bench tck clean
+.PHONY: dist rust install demo test quick soak lint format bench tck clean
 # Cargo and Maven each use every core, and two Mavens would share their output folders.
 .NOTPARALLEL:
 
@@ -47,15 +47,23 @@ quick: rust
 	$(if $(TEST),,cargo test --locked --workspace)
 	$(MVN) test $(if $(TEST),'-Dtest=$(TEST)' -Dsurefire.failIfNoSpecifiedTests=false)
 
+soak: rust
+	cargo run --locked --package postern-simulation --profile simulation -- 0 10000
+	$(MVN) --projects :postern-conformance --also-make test -Dgroups=soak -Dpostern.soak=true \
+		-Djunit.jupiter.execution.parallel.enabled=false -Dtest.timeout.seconds=3600
+
 lint:
 	cargo fmt --all --check
+	cargo fmt --manifest-path fuzz/Cargo.toml --check
 	$(MVN) --quiet $(EVERY_MODULE) spotless:check
 	cargo clippy --locked --workspace --all-targets -- -D warnings
+	cargo clippy --locked --manifest-path fuzz/Cargo.toml --target-dir "$(CARGO_TARGET_DIR)" -- -D warnings
 	$(MVN) --quiet -Plint --projects :postern-jndi --also-make compile
 	$(JDK)javac --release 17 -Xlint:all -Werror -d target/tck-lint tests/tck/src/io/postern/tck/*.java
 
 format:
 	cargo fmt --all
+	cargo fmt --manifest-path fuzz/Cargo.toml
 	$(MVN) --quiet $(EVERY_MODULE) spotless:apply
 
 bench: dist

@@ -31,6 +31,7 @@
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
+    <test.timeout.seconds>900</test.timeout.seconds>
   </properties>
 
   <dependencyManagement>
@@ -92,7 +93,7 @@
           <version>3.5.6</version>
           <configuration>
             <argLine>--enable-native-access=ALL-UNNAMED</argLine>
-            <forkedProcessTimeoutInSeconds>900</forkedProcessTimeoutInSeconds>
+            <forkedProcessTimeoutInSeconds>${test.timeout.seconds}</forkedProcessTimeoutInSeconds>
             <systemPropertyVariables>
               <postern.binary>${postern.binary}</postern.binary>
             </systemPropertyVariables>

@@ -133,7 +133,10 @@ impl Broker {
             }
             Step::Settle(it, outcome, which) => {
                 use Outcome::*;
-                let outcome = pick(&[Acknowledge, AcknowledgeIn(id(it >> 2)), Return, Redeliver, Keep], outcome);
+                let outcome = pick(
+                    &[Acknowledge, AcknowledgeIn(id(it >> 2)), Return, Redeliver, Keep { durable: true }],
+                    outcome,
+                );
                 let mut tags = Vec::new();
                 let latest = self.core.effects.delivered.iter().rev().zip(0..8);
                 latest.filter(|(_, bit)| which >> bit & 1 == 1).for_each(|(tag, _)| tag.put(&mut tags));

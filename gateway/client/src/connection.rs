@@ -18,6 +18,8 @@ const BURST_GAP: Duration = Duration::from_micros(20);
 /// A sender in a burst writes by itself once this much is queued, or this long after the last write.
 const BATCH_BYTES: usize = 128 << 10;
 const BATCH_AGE: Duration = Duration::from_micros(200);
+/// Less, so that the broker works on the start of a transaction while its sender makes the rest.
+const TRANSACTED_BATCH_BYTES: usize = 32 << 10;
 /// Up to this many sends into a burst, each has the reactor write at once. After that the sender is
 /// taken to go on, and the end of its burst waits for the reactor's next tick.
 const SHORT_BURST: u32 = 32;
@@ -177,9 +179,10 @@ impl Connection {
         let now = Instant::now();
         let mut state = self.lock_at(now);
         let sent = state.machine.send(session, head, body);
-        let is_full = state.machine.queued_bytes() >= BATCH_BYTES;
+        let is_transacted = state.machine.is_transacted(session);
+        let is_full = state.machine.queued_bytes() >= if is_transacted { TRANSACTED_BATCH_BYTES } else { BATCH_BYTES };
         let has_write_coming = match sent {
-            Ok(Sent::Complete) => !is_full && state.machine.is_transacted(session),
+            Ok(Sent::Complete) => is_transacted && !is_full,
             Ok(Sent::Confirming(_)) => will_wait,
             Ok(Sent::Retry(_)) | Err(_) => true,
         };

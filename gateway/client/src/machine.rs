@@ -1,8 +1,10 @@
 //! A connection's state, with no I/O, no threads and no clock.
 
 mod consumer;
+mod delivery;
 mod events;
 mod outbound;
+mod receive;
 mod resume;
 mod send;
 mod session;
@@ -18,8 +20,9 @@ use rustc_hash::FxHashMap;
 
 use crate::Options;
 use consumer::Consumer;
-pub use consumer::{Delivery, LISTENERS, Received};
+pub use delivery::Delivery;
 use outbound::Outbound;
+pub use receive::{LISTENERS, Received};
 use resume::Lifeline;
 use send::Credits;
 pub use send::{Body, Sent};

@@ -24,6 +24,7 @@ mod publish;
 mod queue;
 mod record;
 mod recovery;
+mod restore;
 mod resume;
 mod seek;
 mod segments;

@@ -1,16 +1,15 @@
-//! Building a core from what the journal replays.
+//! Working out what the journal's records add up to.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
+use std::hash::{BuildHasher, BuildHasherDefault, Hasher};
 use std::sync::Arc;
 
 use postern_protocol::{ConsumerId, Destination, Error, Tag};
 use postern_selector::Selector;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::backlog::{Backlog, Entry};
 use crate::dedup::Remembered;
-use crate::peer::Peer;
-use crate::queue::{Queue, QueueKey};
+use crate::queue::QueueKey;
 use crate::record::{MessageRecord, Record};
 use crate::segments::segment_of;
 use crate::store::{Form, Holder, Slot, Store, Stored};
@@ -32,7 +31,7 @@ pub struct StoreFacts {
 #[derive(Default)]
 pub struct Recovery {
     store: Store,
-    slots: FxHashMap<Tag, Slot>,
+    slots: HashMap<Tag, Slot, BuildHasherDefault<NeighbourHasher>>,
     chunk_ids: FxHashMap<Slot, Vec<Tag>>,
     /// A queue's place here is its key in the core.
     queues: Vec<RecoveredQueue>,
@@ -43,26 +42,46 @@ pub struct Recovery {
     receipts: Vec<(u64, Tag)>,
 }
 
+/// Puts runs of eight tags side by side in a table. Replay meets tags in order, and with millions
+/// of them scattered it would spend most of its time on cache misses.
 #[derive(Default)]
-struct RecoveredQueue {
-    id: u64,
-    definition: Option<Definition>,
-    recorded_in: u32,
-    horizons: Vec<Tag>,
+struct NeighbourHasher(u64);
+
+impl Hasher for NeighbourHasher {
+    fn write(&mut self, bytes: &[u8]) {
+        self.write_u64(FxBuildHasher.hash_one(bytes));
+    }
+
+    fn write_u64(&mut self, tag: u64) {
+        // The table takes a slot from the low bits, and tells entries apart by the top seven.
+        self.0 = FxBuildHasher.hash_one(tag >> 3) << 3 ^ (tag & 7) ^ tag << 61;
+    }
+
+    fn finish(&self) -> u64 {
+        self.0
+    }
 }
 
-enum Definition {
+#[derive(Default)]
+pub struct RecoveredQueue {
+    pub id: u64,
+    pub definition: Option<Definition>,
+    pub recorded_in: u32,
+    pub horizons: Vec<Tag>,
+}
+
+pub enum Definition {
     Queue { name: String, last_value_key: Option<String> },
     Subscription(Subscription, Feed),
 }
 
 #[derive(Default)]
-struct RecoveredPeer {
-    identity: Option<(u128, Option<String>)>,
-    recorded_in: u32,
-    processed: u64,
-    refusals: BTreeMap<u64, Error>,
-    consumers: BTreeMap<ConsumerId, u64>,
+pub struct RecoveredPeer {
+    pub identity: Option<(u128, Option<String>)>,
+    pub recorded_in: u32,
+    pub processed: u64,
+    pub refusals: BTreeMap<u64, Error>,
+    pub consumers: BTreeMap<ConsumerId, u64>,
 }
 
 impl Recovery {
@@ -217,7 +236,7 @@ impl Recovery {
         let mut receipts = std::mem::take(&mut self.receipts);
         receipts.retain(|(queue, tag)| self.remove(*queue, *tag));
         let incomplete = self.join_chunks();
-        self.slots = FxHashMap::default();
+        self.slots = HashMap::default();
 
         let mut core = Core::new(effects, settings, facts, self.store, now_ms);
         (core.log.enabled, core.log.next_sequence) = (facts.journaled, self.reserved_sequences);
@@ -266,109 +285,5 @@ impl Recovery {
 
     fn is_wanted(&self, slot: Slot) -> bool {
         self.store[slot].holders().any(|holder| self.queues[holder.queue as usize].definition.is_some())
-    }
-}
-
-impl<E: Effects> Core<E> {
-    /// Returns its horizons.
-    fn restore_queue(&mut self, recovered: RecoveredQueue) -> Vec<Tag> {
-        let name = match &recovered.definition {
-            Some(Definition::Queue { name, .. }) => name,
-            Some(Definition::Subscription(_, feed)) => &feed.topic,
-            None => "",
-        };
-        let key = self.queues.insert(Queue::new(recovered.id, name, self.settings.policy(name, false), true));
-        self.queues[key].recorded_in = recovered.recorded_in;
-        match recovered.definition {
-            Some(Definition::Queue { last_value_key, .. }) => {
-                self.queues[key].own_last_value_key = last_value_key;
-                self.register_queue(key);
-            }
-            Some(Definition::Subscription(subscription, feed)) => self.register_subscription(key, subscription, feed),
-            None => self.queues[key].deleted = true,
-        }
-        recovered.horizons
-    }
-
-    /// Puts every message in line, and flags those below a horizon. Says which queues have suspects.
-    fn restore_messages(&mut self, horizons: &[Vec<Tag>]) -> Vec<bool> {
-        let mut ready = vec![Vec::new(); horizons.len()];
-        let mut unusual = Vec::new();
-        let mut has_suspects = vec![false; horizons.len()];
-        let mut holders = Vec::new();
-        for slot in self.store.slots() {
-            holders.extend(self.store[slot].holders().copied());
-            for Holder { queue: key, deliveries, suspect } in holders.drain(..) {
-                let (queue, stored) = (&mut self.queues[key], &mut self.store[slot]);
-                if queue.deleted || stored.form != Form::Published {
-                    stored.remove_holder(key);
-                    continue;
-                }
-                let (tag, deliver_at_ms) = (stored.tag, stored.deliver_at_ms());
-                queue.bytes += stored.weight();
-                queue.groups.in_use |= stored.fingerprints.group != 0;
-                let is_usual = deliver_at_ms <= self.now_ms && queue.last_value_key().is_none();
-                self.store.retain(slot);
-                let mut entry = Entry { slot, deliveries, suspect };
-                let is_below = |horizon: &Tag| horizon.lane() == tag.lane() && tag < *horizon;
-                if !suspect && deliver_at_ms <= self.now_ms && horizons[key as usize].iter().any(is_below) {
-                    (entry.deliveries, entry.suspect) = (deliveries.max(1), true);
-                    self.mark(key, entry);
-                }
-                has_suspects[key as usize] |= entry.suspect;
-                // A count of 1 only says that it may have been seen.
-                let is_dead = entry.deliveries > 1 && self.is_exhausted(key, entry);
-                if is_usual && !is_dead {
-                    ready[key as usize].push((tag, entry))
-                } else {
-                    unusual.push((tag, key, entry, is_dead))
-                }
-            }
-            self.store.release(slot);
-            if slot % 4096 == 0 {
-                self.seal();
-            }
-        }
-        for (key, ready) in (0..).zip(ready) {
-            self.queues[key].backlog = Backlog::of(ready, &self.store);
-            self.touch(key);
-            if !horizons[key as usize].is_empty() {
-                self.log.add(&Record::ClearHorizons { queue: self.queues[key].id });
-            }
-        }
-        unusual.sort_unstable_by_key(|(tag, ..)| tag.sequence());
-        for (tag, key, entry, is_dead) in unusual {
-            if is_dead {
-                self.condemn(key, tag, entry)
-            } else {
-                self.enqueue(key, tag, entry, self.store[entry.slot].deliver_at_ms())
-            }
-        }
-        has_suspects
-    }
-
-    fn restore_peer(
-        &mut self,
-        id: u64,
-        recovered: RecoveredPeer,
-        queue_keys: &FxHashMap<u64, QueueKey>,
-        has_suspects: &[bool],
-    ) {
-        let Some((token, user)) = recovered.identity else { return };
-        let mut peer = Peer::new(id, token, user.as_deref(), true);
-        (peer.recorded_in, peer.processed) = (recovered.recorded_in, recovered.processed);
-        peer.refusals = recovered.refusals.into_iter().collect();
-        let key = self.peers.insert(peer);
-        self.peer_keys.insert(token, key);
-        for (consumer, queue) in recovered.consumers {
-            if let Some(&queue) = queue_keys.get(&queue).filter(|queue| !self.queues[**queue].deleted) {
-                let consumer = self.add_consumer(key, consumer, queue);
-                if has_suspects[queue as usize] {
-                    self.pause(consumer);
-                }
-            }
-        }
-        self.start_absence(key);
-        self.restart_grace_ends_ms = self.now_ms + self.settings.resume_grace_ms;
     }
 }

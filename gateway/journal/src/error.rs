@@ -48,6 +48,13 @@ impl Error {
         Error::Io { what, path: path.to_owned(), source: Arc::new(source) }
     }
 
+    /// Whether the process only ran short of descriptors or memory, which says nothing of the data.
+    pub fn is_passing(&self) -> bool {
+        let Error::Io { source, .. } = self else { return false };
+        source.kind() == io::ErrorKind::OutOfMemory
+            || (cfg!(unix) && matches!(source.raw_os_error(), Some(libc::EMFILE | libc::ENFILE)))
+    }
+
     pub fn is_disk_full(&self) -> bool {
         use io::ErrorKind::{QuotaExceeded, StorageFull};
         matches!(self, Error::Io { source, .. } if matches!(source.kind(), StorageFull | QuotaExceeded))

@@ -59,23 +59,30 @@ impl Port {
         let mut debt = Debt::default();
         let mut inputs = Vec::new();
         loop {
-            let next = frame::take(bytes, limits::FRAME_BYTES);
-            let (is_last, fault) = (!matches!(next, Ok(Some(_))), next.as_ref().err().cloned());
-            inputs.extend(next.ok().flatten().map(|(request, payload)| Input::new(request, payload)));
-            if (is_last && !inputs.is_empty()) || inputs.len() == TURN_REQUESTS {
-                debt =
-                    debt.max(self.space.turn(|core| inputs.drain(..).for_each(|input| core.apply(self.handle, input))));
+            let has_more = prepare(bytes, &mut inputs);
+            if !inputs.is_empty() {
+                debt = debt.max(self.space.turn(|core| inputs.drain(..).for_each(|it| core.apply(self.handle, it))));
             }
-            if let Some(fault) = fault {
-                tracing::warn!("a connection is ended: {fault}");
-                *bytes = &[];
-                debt = debt.max(self.space.turn(|core| core.expel(self.handle, fault)));
-            }
-            if is_last {
-                return debt;
+            match has_more {
+                Ok(true) => {}
+                Ok(false) => return debt,
+                Err(fault) => {
+                    tracing::warn!("a connection is ended: {fault}");
+                    *bytes = &[];
+                    return debt.max(self.space.turn(|core| core.expel(self.handle, fault)));
+                }
             }
         }
     }
+}
+
+/// Decodes one turn's requests, and says whether there may be more.
+fn prepare<'a>(bytes: &mut &'a [u8], inputs: &mut Vec<Input<'a>>) -> Result<bool> {
+    while inputs.len() < TURN_REQUESTS {
+        let Some((request, payload)) = frame::take(bytes, limits::FRAME_BYTES)? else { return Ok(false) };
+        inputs.push(Input::new(request, payload));
+    }
+    Ok(true)
 }
 
 impl Drop for Port {

@@ -67,15 +67,19 @@ impl Debt {
 impl Space {
     /// Does one turn of work on the core, and then, outside its lock, what that gave rise to.
     pub fn turn(&self, work: impl FnOnce(&mut Core)) -> Debt {
+        self.enter(|core| {
+            core.begin_turn(self.clock.now_ms());
+            work(core);
+            self.watch_room(core);
+            core.end_turn();
+            self.workers.plan_turn(core.next_deadline_ms());
+        })
+    }
+
+    fn enter(&self, work: impl FnOnce(&mut Core)) -> Debt {
         let mut core = self.core.lock();
         let wanted_before = core.wanted_sync();
-        let turn = catch_unwind(AssertUnwindSafe(|| {
-            core.begin_turn(self.clock.now_ms());
-            work(&mut core);
-            self.watch_room(&mut core);
-            core.end_turn();
-        }));
-        if turn.is_err() {
+        if catch_unwind(AssertUnwindSafe(|| work(&mut core))).is_err() {
             // The state may be half changed, so none of it may reach the disk.
             core.effects.appender = None;
             drop(core);
@@ -83,7 +87,7 @@ impl Space {
             return Debt::default();
         }
         let mut debt = Debt(core.wanted_sync().filter(|wanted| Some(*wanted) != wanted_before).unwrap_or(0));
-        self.workers.plan_turn(core.next_deadline_ms());
+
         self.workers.hand_over(&mut core.effects);
         let (touched, receipts) =
             (std::mem::take(&mut core.effects.touched), std::mem::take(&mut core.effects.receipts));
@@ -158,15 +162,19 @@ impl Space {
         }
         self.written_address.store(last_address, Relaxed);
         let micros = started.elapsed().as_micros() as u64;
-        self.sync_micros
-            .store((self.sync_micros.load(Relaxed) * 7 + micros.min(4 * QUICK_SYNC.as_micros() as u64)) / 8, Relaxed);
+        self.sync_micros.store((self.sync_micros.load(Relaxed) * 7 + micros) / 8, Relaxed);
         if journal.wants_reserve() {
             self.ask_for_reserve();
         } else if journal.wants_spare() {
             self.workers.janitor.ring();
         }
         drop(writer);
-        self.sync_soon(self.turn(|core| core.synced(position)));
+        // Confirmations leave before the deliveries are made, so that senders go on meanwhile.
+        let debt = self.enter(|core| {
+            core.begin_turn(self.clock.now_ms());
+            core.synced(position);
+        });
+        self.sync_soon(debt.max(self.turn(|_| {})));
         true
     }
 

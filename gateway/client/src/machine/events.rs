@@ -3,7 +3,7 @@
 use postern_protocol::frame::{self, Inbox};
 use postern_protocol::{Code, Cursor, Destination, Envelope, Event, Result, limits};
 
-use super::consumer::Delivery;
+use super::delivery::Delivery;
 use super::outbound::Keep;
 use super::ticket::{Page, Purpose, Reply};
 use super::{Machine, Ticket};

@@ -4,7 +4,8 @@ use std::task::{Poll, Waker};
 
 use postern_protocol::{Code, Command, ConsumerId, Cursor, Destination, Error, Kind, Result, ServedName, SessionId};
 
-use super::consumer::{Delivery, OwnedSource};
+use super::consumer::OwnedSource;
+use super::delivery::Delivery;
 use super::outbound::Keep;
 use super::session::Handed;
 use super::{Machine, closed};

@@ -126,14 +126,15 @@ impl Storage for Files {
     fn remove(&self, segment: u32, reusable_bytes: u64) -> Result<(), Error> {
         let path = self.path(segment);
         let retired = Spare::measure(path.clone())?;
-        if retired.prewritten_bytes > reusable_bytes || !self.spares.lock().has_place() {
+        if retired.prewritten_bytes > reusable_bytes {
             fs::remove_file(&path).doing("remove", &path)?;
             return self.sync_folder();
         }
         let spare = Spare { path: self.spares.lock().fresh(&self.folder).path, ..retired };
         self.rename(&path, &spare.path)?;
-        self.spares.lock().files.push(spare);
-        Ok(())
+        // It is written already, so it is worth more than one that only holds space.
+        let surplus = self.spares.lock().add(spare);
+        surplus.map_or(Ok(()), |worst| worst.delete().and_then(|()| self.sync_folder()))
     }
 
     fn prepare(&self, bytes: u64) -> Result<bool, Error> {

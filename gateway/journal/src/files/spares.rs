@@ -40,7 +40,7 @@ impl Spare {
         Ok(Spare { prewritten_bytes, held_bytes: held_bytes(&path)?.max(prewritten_bytes), path })
     }
 
-    fn delete(self) -> Result<(), Error> {
+    pub fn delete(self) -> Result<(), Error> {
         match fs::remove_file(&self.path) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
             removed => removed.doing("remove", &self.path),
@@ -61,8 +61,11 @@ impl Spares {
         if self.files.is_empty() { self.fresh(folder) } else { self.files.remove(0) }
     }
 
-    pub fn has_place(&self) -> bool {
-        self.files.len() < self.most()
+    /// Gives back the worst, if there is now one too many.
+    pub fn add(&mut self, spare: Spare) -> Option<Spare> {
+        self.files.push(spare);
+        self.sort();
+        (self.files.len() > self.most()).then(|| self.files.pop()).flatten()
     }
 
     fn most(&self) -> usize {

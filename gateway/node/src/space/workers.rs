@@ -7,10 +7,12 @@ use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
 use postern_core::Load;
-use postern_journal::{Address, Janitor, Reader};
+use postern_journal::{Address, Error, Janitor, Reader};
 use postern_protocol::{Code, Result};
 
 use super::{Chores, Debt, Space};
+
+const RETRY_PAUSE: Duration = Duration::from_millis(250);
 
 #[derive(Default)]
 pub struct Workers {
@@ -141,6 +143,13 @@ impl Space {
             }
             let bodies =
                 reader.read(&loads.iter().map(|load| (Address(load.address), load.length)).collect::<Vec<_>>());
+            if let Some(Err(error)) = bodies.iter().find(|body| body.as_ref().is_err_and(Error::is_passing)) {
+                tracing::warn!("{error}; trying again");
+                self.workers.loads.lock().extend(loads);
+                std::thread::sleep(RETRY_PAUSE);
+                self.workers.loader.ring();
+                continue;
+            }
             self.sync_soon(self.turn(|core| {
                 loads
                     .into_iter()
