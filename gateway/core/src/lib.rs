@@ -37,6 +37,7 @@ mod temporary;
 mod topics;
 mod transaction;
 mod turn;
+mod wildcards;
 
 pub use effects::{Effects, Load, Receipt, Right};
 pub use input::Input;

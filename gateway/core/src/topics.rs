@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
-use postern_protocol::{Destination, Kind, Message, Pattern, Value, is_wildcard};
+use postern_protocol::{Destination, Kind, Message, Value, is_wildcard};
 use postern_selector::{Index, Selector, Subject};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::peer::PeerKey;
 use crate::publish::Targets;
 use crate::queue::QueueKey;
+use crate::wildcards::Wildcards;
 use crate::{Core, Effects};
 
 /// What a subscription, or a queue that a topic feeds, takes from that topic.
@@ -41,47 +43,49 @@ impl Feed {
 pub struct Topics {
     named: FxHashMap<String, Index<QueueKey>>,
     temporary: FxHashMap<String, Index<QueueKey>>,
-    wildcards: FxHashMap<String, Index<QueueKey>>,
+    wildcards: Wildcards<Index<QueueKey>>,
 }
 
 impl Topics {
-    fn table(&mut self, feed: &Feed) -> &mut FxHashMap<String, Index<QueueKey>> {
-        match feed.kind {
-            Kind::TemporaryTopic => &mut self.temporary,
-            _ if is_wildcard(&feed.topic) => &mut self.wildcards,
-            _ => &mut self.named,
+    /// Changes the index of a feed's topic. One that is left empty is not kept.
+    fn update(&mut self, feed: &Feed, change: impl FnOnce(&mut Index<QueueKey>)) {
+        let changed = |index: Option<Index<QueueKey>>| {
+            let mut index = index.unwrap_or_default();
+            change(&mut index);
+            (!index.is_empty()).then_some(index)
+        };
+        if is_wildcard(&feed.topic) {
+            return self.wildcards.update(&feed.topic, |index| *index = changed(index.take()));
         }
+        let table = if feed.kind.is_temporary() { &mut self.temporary } else { &mut self.named };
+        let index = changed(table.remove(&feed.topic));
+        table.extend(index.map(|index| (feed.topic.clone(), index)));
     }
 
-    fn indexes(&self, topic: Destination<'_>) -> impl Iterator<Item = &Index<QueueKey>> {
-        let (name, is_temporary) = (topic.bare_name(), topic.kind.is_temporary());
-        let covering =
-            self.wildcards.iter().filter(move |(pattern, _)| !is_temporary && Pattern::text_covers(pattern, name));
-        let exact = if is_temporary { &self.temporary } else { &self.named }.get(name);
-        exact.into_iter().chain(covering.map(|(_, index)| index))
+    fn indexes(&self, topic: Destination<'_>) -> SmallVec<[&Index<QueueKey>; 4]> {
+        if topic.kind.is_temporary() {
+            return self.temporary.get(topic.name).into_iter().collect();
+        }
+        let mut indexes = self.named.get(topic.bare_name()).into_iter().collect();
+        self.wildcards.covering(topic.bare_name(), &mut indexes);
+        indexes
     }
 
     /// Every queue that the topic feeds, whatever its selector.
     pub fn subscribers(&self, topic: Destination<'_>) -> impl Iterator<Item = QueueKey> {
-        self.indexes(topic).flat_map(Index::keys)
+        self.indexes(topic).into_iter().flat_map(Index::keys)
     }
 }
 
 impl<E: Effects> Core<E> {
     pub(crate) fn connect_feed(&mut self, key: QueueKey, feed: Feed) {
-        self.topics.table(&feed).entry(feed.topic.clone()).or_default().insert(key, feed.selector.as_deref());
+        self.topics.update(&feed, |index| index.insert(key, feed.selector.as_deref()));
         self.queues[key].feed = Some(feed);
     }
 
     pub(crate) fn disconnect_feed(&mut self, key: QueueKey) {
         let Some(feed) = self.queues[key].feed.take() else { return };
-        let table = self.topics.table(&feed);
-        if let Some(index) = table.get_mut(&feed.topic) {
-            index.remove(key, feed.selector.as_deref());
-            if index.is_empty() {
-                table.remove(&feed.topic);
-            }
-        }
+        self.topics.update(&feed, |index| index.remove(key, feed.selector.as_deref()));
     }
 
     /// The queues that want a message that this connection publishes.

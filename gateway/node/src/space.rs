@@ -108,12 +108,13 @@ impl Space {
         *unsynced <= Receipts::CAPACITY / 2 && ring.write(receipts).is_ok()
     }
 
-    /// Leads a group commit, unless one that covers the debt has begun by the time that it can.
+    /// Leads a group commit if none is under way. Queueing for the lead would keep a thread waiting
+    /// through syncs that come after its own.
     pub fn sync(&self, debt: Debt) {
         if debt.0 > self.begun.load(Relaxed) {
-            let writer = self.writer.lock();
-            if debt.0 > self.begun.load(Relaxed) {
-                self.lead(writer);
+            match self.writer.try_lock() {
+                Some(writer) => _ = self.lead(writer),
+                None => self.sync_soon(debt),
             }
         }
     }
@@ -127,14 +128,8 @@ impl Space {
 
     /// For a thread that has other links to serve: it leads only if that will not hold them up.
     pub fn sync_if_quick(&self, debt: Debt) {
-        if debt.0 <= self.begun.load(Relaxed) {
-            return;
-        }
         let is_quick = self.sync_micros.load(Relaxed) < QUICK_SYNC.as_micros() as u64 && !self.pressure.is_tight();
-        match is_quick.then(|| self.writer.try_lock()).flatten() {
-            Some(writer) => _ = self.lead(writer),
-            None => self.sync_soon(debt),
-        }
+        if is_quick { self.sync(debt) } else { self.sync_soon(debt) }
     }
 
     /// Syncs all that has been appended, wanted or not. Says whether there was anything.

@@ -31,13 +31,8 @@ impl Pattern {
 
     /// Whether this matches `name`. If that is a pattern itself: every name that it matches.
     pub fn covers(&self, name: &str) -> bool {
-        Self::text_covers(&self.0, name)
-    }
-
-    /// [`Self::covers`], for a pattern that is kept as text.
-    pub fn text_covers(pattern: &str, name: &str) -> bool {
         let mut segments = name.split('.');
-        for wanted in pattern.split('.') {
+        for wanted in self.0.split('.') {
             if is_rest(wanted) {
                 return true;
             }

@@ -163,7 +163,9 @@ impl Machine {
 
     /// Asks the broker for a message now. If there is none when the ticket is done, it had none.
     pub fn probe(&mut self, id: ConsumerId) -> Result<Ticket> {
-        if self.has_message(id)? || !self.started {
+        // A message that waits for an acknowledgement to be written is not yet to be had.
+        let session = self.consumer(id)?.session;
+        if (self.has_message(id)? && self.pass_gate(session)) || !self.started {
             return Ok(self.finished_ticket());
         }
         Ok(self.request(Command::Probe { consumer: id }, Purpose::Probe(id)))

@@ -10,7 +10,7 @@ use postern_core::Load;
 use postern_journal::{Address, Error, Janitor, Reader};
 use postern_protocol::{Code, Result};
 
-use super::{Chores, Debt, Space};
+use super::{Chores, Space};
 
 const RETRY_PAUSE: Duration = Duration::from_millis(250);
 
@@ -128,8 +128,11 @@ impl Space {
 
     fn commit(&self) {
         while self.workers.committer.wait(Duration::MAX) {
-            let wanted = self.core.lock().wanted_sync();
-            self.sync(Debt(wanted.unwrap_or(0)));
+            let writer = self.writer.lock();
+            let is_wanted = self.core.lock().wanted_sync().is_some();
+            if is_wanted {
+                self.lead(writer);
+            }
         }
     }
 

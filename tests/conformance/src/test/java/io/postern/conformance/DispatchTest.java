@@ -63,6 +63,19 @@ class DispatchTest extends JmsCase {
     }
   }
 
+  /** Long enough for another thread to be writing an acknowledgement when one is due. */
+  @JmsTest
+  void receiveNoWaitDrainsALongQueueWithoutANull() throws Exception {
+    String[] texts = numbered(30_000);
+    Session filling = session(Session.SESSION_TRANSACTED);
+    Messages.produce(filling, QUEUE, texts);
+    filling.commit();
+    MessageConsumer consumer = consumer(QUEUE);
+    for (String text : texts) {
+      assertFirstDelivery(consumer.receiveNoWait(), text);
+    }
+  }
+
   @JmsTest
   void aNewConsumerForEachMessageFindsThemAllInOrderAndUnmarked() throws Exception {
     send(QUEUE, numbered(30));
