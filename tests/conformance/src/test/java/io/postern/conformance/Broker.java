@@ -29,6 +29,7 @@ final class Broker {
       Path.of("target", "brokers", UUID.randomUUID().toString()).toAbsolutePath();
   private final Path config = folder.resolve("postern.xml");
   private String settings = "";
+  private List<String> launcher = List.of();
   private Process server;
   private String address;
 
@@ -37,7 +38,7 @@ final class Broker {
   }
 
   static String hashPassword(String password) throws IOException {
-    Process process = postern("hash-password");
+    Process process = postern(List.of(), "hash-password");
     try (Writer input = process.outputWriter()) {
       input.write(password + "\n");
     }
@@ -51,6 +52,21 @@ final class Broker {
 
   void configureSpace(String xml) {
     configure("<space name='default'>" + xml + "</space>");
+  }
+
+  /**
+   * Has {@code postern serve} store on a file system of its own, which ends with it. Says whether
+   * this machine allows that.
+   */
+  boolean storeOnSmallDisk(int mebibytes) throws IOException, InterruptedException {
+    Path data = Files.createDirectories(folder.resolve("data"));
+    String script = "mount -t tmpfs -o size=" + mebibytes + "m tmpfs \"$0\" && exec \"$@\"";
+    launcher = List.of("unshare", "-Urm", "sh", "-c", script, data.toString());
+    try {
+      return postern(launcher, "--version").waitFor() == 0;
+    } catch (IOException noUnshare) {
+      return false;
+    }
   }
 
   /** The provider URL, with options written as {@code name=value}. */
@@ -68,6 +84,7 @@ final class Broker {
     if (server == null) {
       server =
           postern(
+              launcher,
               "serve",
               "--config",
               config().toString(),
@@ -123,10 +140,11 @@ final class Broker {
     return config;
   }
 
-  private static Process postern(String... arguments) throws IOException {
+  private static Process postern(List<String> launcher, String... arguments) throws IOException {
     String binary = System.getProperty("postern.binary");
     assertThat(binary).as("the system property postern.binary").isNotNull();
-    List<String> command = new ArrayList<>(List.of(binary));
+    List<String> command = new ArrayList<>(launcher);
+    command.add(binary);
     command.addAll(List.of(arguments));
     return new ProcessBuilder(command)
         .redirectError(Redirect.appendTo(Path.of("target", "postern.log").toFile()))

@@ -54,7 +54,10 @@ final class ClassicBroker implements PeerBroker {
   public int listen() throws Exception {
     TransportConnector connector =
         broker.addConnector(
-            tuned ? "tcp://127.0.0.1:0?transport.ioBufferSize=65536" : "tcp://127.0.0.1:0");
+            "tcp://127.0.0.1:0"
+                + (tuned
+                    ? "?transport.ioBufferSize=65536&transport." + Profile.CLASSIC_SOCKET_BUFFER
+                    : ""));
     broker.start();
     return connector.getConnectUri().getPort();
   }

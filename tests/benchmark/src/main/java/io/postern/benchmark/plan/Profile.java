@@ -11,6 +11,9 @@ public enum Profile {
   CLASSIC_DEFAULT(Provider.CLASSIC),
   CLASSIC_TUNED(Provider.CLASSIC);
 
+  /** Small messages overflow Classic's fixed 64 KiB, and each drop stalls it for 200 ms. */
+  public static final String CLASSIC_SOCKET_BUFFER = "socketBufferSize=4194304";
+
   public final Provider provider;
 
   Profile(Provider provider) {
@@ -37,7 +40,11 @@ public enum Profile {
       case ARTEMIS_TUNED -> url + "?" + artemisClient(row);
       case ARTEMIS_BATCHED -> url + "?batchDelay=50&" + artemisClient(row);
       case CLASSIC_TUNED ->
-          url + "?wireFormat.tightEncodingEnabled=false&ioBufferSize=65536&" + classicClient(row);
+          url
+              + "?wireFormat.tightEncodingEnabled=false&ioBufferSize=65536&"
+              + CLASSIC_SOCKET_BUFFER
+              + "&"
+              + classicClient(row);
     };
   }
 
