@@ -130,7 +130,7 @@ impl Machine {
             let outcome = self.open[&ticket].purpose.outcome_without_answer(&cause);
             self.conclude(ticket, outcome);
         }
-        self.sessions.keys().copied().collect::<Vec<_>>().into_iter().for_each(|session| self.wake_waiters(session));
+        self.session_ids().into_iter().for_each(|session| self.wake_waiters(session));
     }
 
     fn next_id(&mut self) -> Result<u32> {
@@ -151,7 +151,7 @@ impl Machine {
     pub fn start(&mut self) -> Result<()> {
         self.check_open()?;
         self.started = true;
-        self.sessions.keys().copied().collect::<Vec<_>>().into_iter().for_each(|session| self.wake_waiters(session));
+        self.session_ids().into_iter().for_each(|session| self.wake_waiters(session));
         Ok(())
     }
 
@@ -167,7 +167,7 @@ impl Machine {
 
     pub fn close(&mut self) -> Result<Ticket> {
         self.check_open()?;
-        self.sessions.keys().copied().collect::<Vec<_>>().into_iter().for_each(|session| self.wind_up(session));
+        self.session_ids().into_iter().for_each(|session| self.wind_up(session));
         self.is_closing = true;
         Ok(self.request(Command::Close, Purpose::Close))
     }

@@ -89,9 +89,9 @@ impl<E: Effects> Core<E> {
             self.end_credit(consumer);
             self.consumers[consumer].probes.clear();
             let queue = &self.queues[self.consumers[consumer].queue];
-            let is_present = |other: &ConsumerKey| self.peers[self.consumers[*other].peer].link.is_some();
+            let has_link = |other: &ConsumerKey| self.peers[self.consumers[*other].peer].link.is_some();
             // Whoever comes next must not overtake what this one has. Others that are here already go on.
-            if !self.consumers[consumer].unacknowledged.is_empty() && !queue.consumers.iter().any(is_present) {
+            if !self.consumers[consumer].unacknowledged.is_empty() && !queue.consumers.iter().any(has_link) {
                 self.pause(consumer);
             }
         }

@@ -154,7 +154,7 @@ impl Machine {
         (self.outbound.is_up, self.outbound.is_urgent) = (true, true);
         self.rebuild();
         self.replay(welcome.processed, is_same_store);
-        for session in self.sessions.keys().copied().collect::<Vec<_>>() {
+        for session in self.session_ids() {
             let Some(state) = self.sessions.get_mut(&session) else { continue };
             if !is_same_store {
                 // Their tags would name other messages here.

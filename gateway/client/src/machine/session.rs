@@ -120,6 +120,11 @@ impl Machine {
         self.sessions.get_mut(&id).filter(|session| !session.is_closed).ok_or_else(|| closed("session"))
     }
 
+    /// In order, for a caller that will change them.
+    pub(super) fn session_ids(&self) -> Vec<SessionId> {
+        self.sessions.keys().copied().collect()
+    }
+
     pub fn is_transacted(&self, id: SessionId) -> bool {
         self.sessions.get(&id).is_some_and(|session| session.mode == Mode::Transacted)
     }
